@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from benchmarks.workloads import dataset, procedure
-from predlearn_cli.core.intervals import corrected_t
-from predlearn_cli.core.risk import true_risk
-from predlearn_cli.core.splits import Splitter
+from predlearn_cli.core.inference.intervals import corrected_t
+from predlearn_cli.core.inference.risk import true_risk
+from predlearn_cli.core.inference.uncertainty import error_interval
+from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.core.threads import cores
-from predlearn_cli.core.uncertainty import error_interval
 from predlearn_cli.data.generators import GENERATORS
 
 VISITS = 4

@@ -19,12 +19,12 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.losses import LOSSES, Loss
-from predlearn_cli.core.nested import Procedure
 from predlearn_cli.core.preprocessing import Preprocess
-from predlearn_cli.core.scores import Scorer
-from predlearn_cli.core.splits import Splitter
+from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.scores import Scorer
+from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.reader import read_table
+from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.learners import LEARNERS
 
 CORES = 2

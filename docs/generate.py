@@ -14,9 +14,12 @@ import typer
 from predlearn_cli.commands.main import app
 from predlearn_cli.config import grid, schema, tree
 from predlearn_cli.config.load import load_config
-from predlearn_cli.core import arrays, validation
+from predlearn_cli.core import arrays
+from predlearn_cli.core.resampling import validation
 from predlearn_cli.core.threads import cores
-from predlearn_cli.data import arff, columns, source, study, workbook
+from predlearn_cli.data import study
+from predlearn_cli.data.columns import column as columns
+from predlearn_cli.data.formats import arff, source, workbook
 from predlearn_cli.experiments import trials
 from predlearn_cli.experiments.catalogue import catalogue
 from predlearn_cli.experiments.cv import cross_validate

@@ -11,8 +11,8 @@ from typing import Any
 from predlearn_cli.commands.output import Output
 from predlearn_cli.config.settings import Config
 from predlearn_cli.core.threads import cores
+from predlearn_cli.execution.running import Checkpoints, Dispatcher, available_cores
 from predlearn_cli.experiments.records import Run
-from predlearn_cli.experiments.running import Checkpoints, Dispatcher, available_cores
 from predlearn_cli.experiments.setup import Experiment, prepare
 
 QUIET_SECONDS = 0.7  # shorter work shows no bar
@@ -33,7 +33,7 @@ class Machinery:
             stack.enter_context(cores(jobs))
             cluster = None
             if self.scheduler:
-                from predlearn_cli.experiments.cluster import Cluster
+                from predlearn_cli.execution.cluster import Cluster
 
                 stack.callback((cluster := Cluster(self.scheduler)).close)
             progress = stack.enter_context(_progress(not output.quiet and sys.stderr.isatty()))

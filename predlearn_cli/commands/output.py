@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.experiments.files import check_outputs, write_atomically
+from predlearn_cli.execution.files import check_outputs, write_atomically
 from predlearn_cli.experiments.records import Record
 from predlearn_cli.report import markup, pages, words
 from predlearn_cli.report.document import Subject

@@ -13,11 +13,11 @@ from predlearn_cli.config.settings import Config, Costs, reading_of
 from predlearn_cli.config.tree import MAX_BYTES, Key, Tree
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.losses import LOSS_NAMES
-from predlearn_cli.core.splits import Splitter
+from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.data.builtin import BUILT_IN, shipped
+from predlearn_cli.data.formats.source import STANDARD_INPUT, encoding_of
 from predlearn_cli.data.generators import GENERATORS
 from predlearn_cli.data.roles import Request
-from predlearn_cli.data.source import STANDARD_INPUT, encoding_of
 
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
 _SHORT_FORMS = {

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from predlearn_cli.config import scalars
 from predlearn_cli.core.dataset import Task
 from predlearn_cli.core.preprocessing import OutlierRule, Scale
-from predlearn_cli.data.dialect import SPACES
+from predlearn_cli.data.formats.dialect import SPACES
 
 MAX_GENERATED_ROWS = 10_000_000
 _SEPARATORS = {

@@ -12,12 +12,12 @@ from predlearn_cli.config.tree import Tree
 from predlearn_cli.core.candidate import Params
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner
-from predlearn_cli.core.splits import Splitter
+from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.data.builtin import shipped
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.reader import files_behind
+from predlearn_cli.data.formats.reader import files_behind
+from predlearn_cli.data.formats.source import STANDARD_INPUT
 from predlearn_cli.data.roles import Request
-from predlearn_cli.data.source import STANDARD_INPUT
 
 Costs = dict[str, dict[str, float]]
 _INNER_KEYS = {*DatasetKeys.model_fields, *PreprocessKeys.model_fields, *SplitKeys.model_fields, "estimator"}

@@ -7,6 +7,8 @@ are the file format: renaming one needs a new format version and a migration.
 import dataclasses
 import io
 import json
+import zipfile
+import zlib
 from collections.abc import Callable
 from typing import Any, BinaryIO, TypeVar
 
@@ -14,6 +16,19 @@ import numpy as np
 
 T = TypeVar("T")
 _CLASSES: dict[str, type] = {}
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    MemoryError,
+)
+"""What unpacking a damaged file may raise."""
 
 
 def stored(tag: str) -> Callable[[type[T]], type[T]]:

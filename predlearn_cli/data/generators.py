@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.risk import Population
+from predlearn_cli.core.inference.risk import Population
 
 Columns = dict[str, Floats]
 

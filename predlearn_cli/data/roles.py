@@ -11,11 +11,11 @@ from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError, counted, suggest
 from predlearn_cli.data.builtin import BUNDLED, shipped
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
-from predlearn_cli.data.columns import Column, Kind
+from predlearn_cli.data.columns.column import Column, Kind
+from predlearn_cli.data.columns.labels import Labels, labels_of
+from predlearn_cli.data.formats.layout import named_like_id
+from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.data.generators import GENERATORS
-from predlearn_cli.data.labels import Labels, labels_of
-from predlearn_cli.data.layout import named_like_id
-from predlearn_cli.data.reader import read_table
 from predlearn_cli.data.table import Table
 
 SAMPLE_STREAM = 1 << 30  # keeps a generator's draws apart from the folds'

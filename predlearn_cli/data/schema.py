@@ -12,8 +12,8 @@ from predlearn_cli.core.errors import UserError, counted, listing, suggest
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.threads import share
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.columns import Column
-from predlearn_cli.data.labels import codes_among
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.labels import codes_among
 from predlearn_cli.data.roles import measure
 from predlearn_cli.data.table import Table
 

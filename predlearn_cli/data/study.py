@@ -8,14 +8,14 @@ import numpy as np
 from predlearn_cli.core.arrays import MAX_CELLS, Floats, Ints
 from predlearn_cli.core.dataset import UNSEEN, UNSUPERVISED, WITH_CLASSES, Dataset, Feature, Task
 from predlearn_cli.core.errors import UserError, counted, listing
+from predlearn_cli.core.inference.risk import Population
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.risk import Population
-from predlearn_cli.data import numbers
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.columns import Column
+from predlearn_cli.data.columns import numbers
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.labels import codes_among, labels_of
+from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.data.generators import GENERATORS
-from predlearn_cli.data.labels import codes_among, labels_of
-from predlearn_cli.data.reader import read_table
 from predlearn_cli.data.roles import Roles, measure
 from predlearn_cli.data.schema import Schema, stack
 from predlearn_cli.data.table import Table

@@ -8,8 +8,8 @@ import numpy as np
 from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.data.cells import Reading, Sheet, name_key
-from predlearn_cli.data.columns import Column, Context, type_columns
-from predlearn_cli.data.totals import totals_rows
+from predlearn_cli.data.columns.column import Column, Context, type_columns
+from predlearn_cli.data.columns.totals import totals_rows
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from predlearn_cli.core.arrays import EQUAL, Ints
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.selection import grid_edge
-from predlearn_cli.core.splits import Folds
-from predlearn_cli.core.strength import STRONG
-from predlearn_cli.core.validation import Curve
+from predlearn_cli.core.resampling.selection import grid_edge
+from predlearn_cli.core.resampling.splits import Folds
+from predlearn_cli.core.resampling.strength import STRONG
+from predlearn_cli.core.resampling.validation import Curve
 from predlearn_cli.experiments.setup import Experiment
 
 

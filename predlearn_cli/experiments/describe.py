@@ -5,8 +5,8 @@ import numpy as np
 from predlearn_cli.config.settings import Config
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.preprocessing import outlying
-from predlearn_cli.data.columns import Column
-from predlearn_cli.data.dates import iso
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.dates import iso
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.experiments.records import Record, Run, record
 from predlearn_cli.experiments.setup import implied_task

@@ -7,7 +7,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError, counted
-from predlearn_cli.core.intervals import Estimate, corrected_t
+from predlearn_cli.core.inference.intervals import Estimate, corrected_t
 from predlearn_cli.core.losses import ERROR_RATES
 from predlearn_cli.experiments.records import (
     Record,

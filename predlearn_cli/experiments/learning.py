@@ -8,9 +8,9 @@ from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.nested import Procedure
-from predlearn_cli.core.scores import Scorer
-from predlearn_cli.core.splits import Folds, interleaved
+from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.scores import Scorer
+from predlearn_cli.core.resampling.splits import Folds, interleaved
 from predlearn_cli.experiments import cautions
 from predlearn_cli.experiments.records import Record, Run, experiment_record
 from predlearn_cli.experiments.setup import Experiment

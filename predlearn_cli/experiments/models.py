@@ -1,7 +1,5 @@
 """A fitted model with its preprocessing, as one value and as a file."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,23 +15,11 @@ from predlearn_cli.core.learner import ModelPath
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.core.threads import share
+from predlearn_cli.data.formats.source import refuse_large_archive
 from predlearn_cli.data.schema import Schema
-from predlearn_cli.data.source import refuse_large_archive
 
 MODEL_FORMAT = 1
 _KIND = "predlearn model"
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    RuntimeError,
-    MemoryError,
-)
 
 
 @archive.stored("model")
@@ -76,7 +62,7 @@ def load_model(path: Path) -> Model:
             refuse_large_archive(file, path.name)
             model: Model = archive.unpack(file, check)
             model.predict(np.zeros((1, len(model.schema.features))))  # parts that do not fit together fail here
-        except DAMAGE:
+        except archive.DAMAGE:
             raise UserError(
                 "This is not a predlearn model, or it is damaged.",
                 "Make one with `predlearn fit CONFIG --save FILE`.",

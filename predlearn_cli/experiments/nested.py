@@ -8,14 +8,14 @@ from itertools import combinations, groupby
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.metrics import metrics
-from predlearn_cli.core.nested import OuterFold, overall
+from predlearn_cli.core.inference.metrics import metrics
+from predlearn_cli.core.inference.uncertainty import batches, error_interval, estimate
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.scores import HeldOut
-from predlearn_cli.core.uncertainty import batches, error_interval, estimate
+from predlearn_cli.core.resampling.nested import OuterFold, overall
+from predlearn_cli.core.resampling.scores import HeldOut
+from predlearn_cli.diagnostics.leaks import leaks
 from predlearn_cli.experiments import cautions
 from predlearn_cli.experiments.cv import dropped_outliers, prediction_columns
-from predlearn_cli.experiments.leaks import leaks
 from predlearn_cli.experiments.records import Record, Result, Run, experiment_record
 from predlearn_cli.experiments.setup import Experiment
 

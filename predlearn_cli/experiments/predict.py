@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from predlearn_cli.config.settings import Config, relative_path
-from predlearn_cli.data.columns import Column
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.formats.source import Source
 from predlearn_cli.data.roles import is_row_id
 from predlearn_cli.data.schema import Schema
-from predlearn_cli.data.source import Source
 from predlearn_cli.data.table import Table
 from predlearn_cli.experiments.models import load_model
 from predlearn_cli.experiments.records import Record, Run, record

@@ -14,7 +14,7 @@ from predlearn_cli import __version__
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.runner import IN_PLACE, Runner
-from predlearn_cli.data.source import encoding_of
+from predlearn_cli.data.formats.source import encoding_of
 from predlearn_cli.data.study import Study
 from predlearn_cli.experiments.setup import Experiment
 

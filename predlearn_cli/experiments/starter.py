@@ -13,7 +13,7 @@ from predlearn_cli.core.dataset import Dataset, Task
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.data.study import Study, build_study
-from predlearn_cli.experiments.leaks import repeating_units, target_copies, undeclared_groups
+from predlearn_cli.diagnostics.leaks import repeating_units, target_copies, undeclared_groups
 from predlearn_cli.experiments.setup import implied_task, read_roles
 from predlearn_cli.learners.logistic import MAX_PARAMETERS
 

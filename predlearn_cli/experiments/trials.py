@@ -10,10 +10,10 @@ from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.nested import overall
+from predlearn_cli.core.inference.uncertainty import error_interval
+from predlearn_cli.core.resampling.nested import overall
+from predlearn_cli.core.resampling.selection import choose
 from predlearn_cli.core.runner import IN_PLACE, Runner
-from predlearn_cli.core.selection import choose
-from predlearn_cli.core.uncertainty import error_interval
 from predlearn_cli.experiments.cv import Selection, applicable_criteria, true_risks
 from predlearn_cli.experiments.nested import pooled
 from predlearn_cli.experiments.records import Record, plain

@@ -19,8 +19,8 @@ from predlearn_cli.core.learner import (
     Training,
     option,
 )
-from predlearn_cli.core.leave_one_out import sole_extremes
 from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.core.resampling.leave_one_out import sole_extremes
 from predlearn_cli.learners.parts.expansion import function_width, more_coefficients_than_rows, refuse_large_matrix
 from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.functions import Functions, Kind

@@ -19,9 +19,9 @@ from predlearn_cli.core.learner import (
     Training,
     option,
 )
-from predlearn_cli.core.leave_one_out import sole_extremes
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
+from predlearn_cli.core.resampling.leave_one_out import sole_extremes
 from predlearn_cli.learners.parts.expansion import (
     Expansion,
     Inputs,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from predlearn_cli.data.numbers import is_number
+from predlearn_cli.data.columns.numbers import is_number
 from predlearn_cli.report.document import Document, Table, Text
 
 _GREEK = (

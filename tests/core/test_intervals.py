@@ -4,8 +4,8 @@ from pytest import approx
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from predlearn_cli.core.intervals import Estimate, corrected_t, t_quantile
-from predlearn_cli.core.metrics import auc
+from predlearn_cli.core.inference.intervals import Estimate, corrected_t, t_quantile
+from predlearn_cli.core.inference.metrics import auc
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 4, 9, 30, 1000, 10**6])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.splits import Splitter
+from predlearn_cli.core.resampling.splits import Splitter
 
 
 def rows(y, **more):

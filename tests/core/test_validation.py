@@ -121,7 +121,7 @@ def test_quoted_figures(cli):
 
 def test_a_long_grid_gives_the_same_figures_by_a_second_pass(cli, monkeypatch):
     kept = cli.record("cv", "haberman-compare")
-    monkeypatch.setattr("predlearn_cli.core.validation.MAX_KEPT_CELLS", 0)
+    monkeypatch.setattr("predlearn_cli.core.resampling.validation.MAX_KEPT_CELLS", 0)
     for first, second in zip(kept["candidates"], cli.record("cv", "haberman-compare")["candidates"], strict=True):
         assert second["metrics"] == first["metrics"] | {"auc": approx(first["metrics"]["auc"])}
 
@@ -130,7 +130,7 @@ def test_a_long_grid_gives_the_same_figures_by_a_second_pass(cli, monkeypatch):
     ("learner", "grid"), [("knn", {"k": [1, 5]}), ("ridge", {"lambda": [0.1, 1]}), ("polynomial", {"degree": [1, 2]})]
 )
 def test_leave_one_out_refits_almost_nothing(cli, monkeypatch, learner, grid):
-    monkeypatch.setattr("predlearn_cli.core.validation.MAX_REFITS", 3)
+    monkeypatch.setattr("predlearn_cli.core.resampling.validation.MAX_REFITS", 3)
     stream = np.random.default_rng(0)
     path = cli.table(
         a=stream.normal(size=200), b=["", *stream.normal(size=199)], c=list("pq" * 100), y=stream.normal(size=200)

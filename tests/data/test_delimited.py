@@ -12,15 +12,15 @@ from hypothesis import strategies as st
 
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.labels import labels_of
-from predlearn_cli.data.reader import read_table
+from predlearn_cli.data.columns.labels import labels_of
+from predlearn_cli.data.formats.reader import read_table
 
 
 @pytest.fixture(params=["small", "large"])
 def read(request, tmp_path, monkeypatch):
     if request.param == "large":
-        monkeypatch.setattr("predlearn_cli.data.delimited.LARGE_BYTES", 0)
-        monkeypatch.setattr("predlearn_cli.data.bulk.PIECE", 900)
+        monkeypatch.setattr("predlearn_cli.data.formats.delimited.LARGE_BYTES", 0)
+        monkeypatch.setattr("predlearn_cli.data.formats.bulk.PIECE", 900)
 
     def read(content, **overrides):
         path = Path(tmp_path / "t.csv")
@@ -183,11 +183,11 @@ def test_a_decimal_comma_far_into_the_file_makes_points_thousands_marks(read, se
 
 
 def test_an_accent_far_into_the_file(read, monkeypatch):
-    monkeypatch.setattr("predlearn_cli.data.source.CHUNK", 512)
+    monkeypatch.setattr("predlearn_cli.data.formats.source.CHUNK", 512)
     assert read(("c,y\n" + "Nord,1\n" * 500 + "Süd,2\n").encode("cp1252"))["c"][-1] == "Süd"
 
 
 def test_the_size_limit_counts_what_a_compressed_file_holds(read, monkeypatch):
-    monkeypatch.setattr("predlearn_cli.data.source.MAX_BYTES", 10_000)
+    monkeypatch.setattr("predlearn_cli.data.formats.source.MAX_BYTES", 10_000)
     with pytest.raises(UserError, match="over the limit"):
         read(gzip.compress(b"1,2\n" * 10_000))

@@ -81,7 +81,7 @@ def test_a_header_of_numbers_stays_a_header(cli):
 @pytest.mark.parametrize("ids", [["007", "008"], [str(10**18), str(10**18 + 1)], ["one"]])
 def test_ids_keep_their_spelling_in_a_large_file(cli, monkeypatch, ids):
     model = saved(cli, x=[1, 2, 3], y=[1, 2, 4.5])
-    monkeypatch.setattr("predlearn_cli.data.delimited.LARGE_BYTES", 0)
+    monkeypatch.setattr("predlearn_cli.data.formats.delimited.LARGE_BYTES", 0)
     assert cli.record("predict", model, cli.table("new.csv", id=ids, x=[1] * len(ids)))["ids"] == ids
     assert "'nmae'" in cli.refused("predict", model, "new.csv", "--set", "dataset.id=nmae")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
-from predlearn_cli.core.nested import Procedure
-from predlearn_cli.experiments import running
+from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.execution import running
 
 NESTED = ("nested-cv", "sin2-compare", "--format", "json")
 
@@ -136,7 +136,7 @@ def test_a_cluster(cli, cluster):
 
 
 def test_a_scheduler_that_does_not_answer(cli, monkeypatch):
-    monkeypatch.setattr("predlearn_cli.experiments.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("predlearn_cli.execution.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:  # bound but not listening, so nothing else can be there
         reserved.bind(("127.0.0.1", 0))
         assert "No Dask scheduler answers" in cli.refused(

@@ -16,10 +16,10 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
-from predlearn_cli.core.nested import Procedure
 from predlearn_cli.core.preprocessing import Preprocess
-from predlearn_cli.core.splits import Folds, Splitter
-from predlearn_cli.core.validation import Validation
+from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.splits import Folds, Splitter
+from predlearn_cli.core.resampling.validation import Validation
 from predlearn_cli.learners import LEARNERS
 from tests.reference import classification, pipeline, regression, unsupervised
 

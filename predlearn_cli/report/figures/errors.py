@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.losses import ERROR_RATES
-from predlearn_cli.core.strength import STRONG
+from predlearn_cli.core.resampling.strength import STRONG
 from predlearn_cli.experiments.records import Record
 from predlearn_cli.report import words
 from predlearn_cli.report.figures import style

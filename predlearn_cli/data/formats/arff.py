@@ -6,9 +6,9 @@ import numpy as np
 
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.data.cells import Cells, Reading, Sheet, tidy
-from predlearn_cli.data.delimited import text_lines
-from predlearn_cli.data.layout import Layout, refuse_repeated_names
-from predlearn_cli.data.source import Source, refuse_large_table
+from predlearn_cli.data.formats.delimited import text_lines
+from predlearn_cli.data.formats.layout import Layout, refuse_repeated_names
+from predlearn_cli.data.formats.source import Source, refuse_large_table
 
 MAX_CELLS = 50_000_000
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*" """.strip()

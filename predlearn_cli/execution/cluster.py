@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from predlearn_cli import __version__
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError, import_extra
-from predlearn_cli.experiments.running import Task, run_elsewhere
+from predlearn_cli.execution.running import Task, run_elsewhere
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a cluster may be without workers

@@ -8,9 +8,9 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.intervals import Estimate, Interval, by_units, corrected_t, t_quantile
+from predlearn_cli.core.inference.intervals import Estimate, Interval, by_units, corrected_t, t_quantile
 from predlearn_cli.core.losses import Loss
-from predlearn_cli.core.nested import OuterFold
+from predlearn_cli.core.resampling.nested import OuterFold
 
 BATCHES = 50
 UNSEEN_TAIL = 8

@@ -9,7 +9,7 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import Prediction, Restandardising, Training
 from predlearn_cli.core.preprocessing import column_medians
-from predlearn_cli.core.scores import Scorer, Scores
+from predlearn_cli.core.resampling.scores import Scorer, Scores
 from predlearn_cli.core.threads import share
 
 LEAST_ROWS_PER_FIT = 3

@@ -9,7 +9,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.data.columns import Column
+from predlearn_cli.data.columns.column import Column
 
 _SUM = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|totale|totaal|suma|somme)(\W.{0,20})?", re.I)
 _MEAN = re.compile(r"(mean|average|avg|mittelwert|moyenne)(\W.{0,20})?", re.I)

@@ -10,8 +10,8 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.strength import STRONG
-from predlearn_cli.core.validation import Curve
+from predlearn_cli.core.resampling.strength import STRONG
+from predlearn_cli.core.resampling.validation import Curve
 
 
 def _vc(p: Floats, n: int) -> Floats:

@@ -10,8 +10,8 @@ import numpy as np
 
 from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key, tidy
-from predlearn_cli.data.numbers import is_number
-from predlearn_cli.data.source import refuse_large_table
+from predlearn_cli.data.columns.numbers import is_number
+from predlearn_cli.data.formats.source import refuse_large_table
 
 Row = tuple[int, list[str]]  # a line number, and its cells
 HEAD = 200  # rows that decide the layout

@@ -11,7 +11,7 @@ import numpy as np
 
 from predlearn_cli.core.threads import share
 from predlearn_cli.data.cells import MISSING, Cells, tidy
-from predlearn_cli.data.dialect import SPACES
+from predlearn_cli.data.formats.dialect import SPACES
 
 PIECE = 1 << 22  # characters
 PIECES_AT_ONCE = 8

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from predlearn_cli.core import leave_one_out
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.fold_moments import Summary, summaries
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.notices import AT_LIMIT, SKIPPED, Notice
+from predlearn_cli.core.resampling import leave_one_out
+from predlearn_cli.core.resampling.fold_moments import Summary, summaries
+from predlearn_cli.core.resampling.scores import HeldOut, Scorer, Scores
+from predlearn_cli.core.resampling.splits import Folds
+from predlearn_cli.core.resampling.strength import prediction_strength
 from predlearn_cli.core.runner import IN_PLACE, Runner
-from predlearn_cli.core.scores import HeldOut, Scorer, Scores
-from predlearn_cli.core.splits import Folds
-from predlearn_cli.core.strength import prediction_strength
 
 MAX_REFITS = 20_000
 MAX_TASKS = 64  # more folds than this are batched

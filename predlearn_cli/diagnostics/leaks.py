@@ -14,7 +14,7 @@ from predlearn_cli.core.dataset import UNSUPERVISED, Dataset
 from predlearn_cli.core.neighbours import NeighbourIndex
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.preprocessing import column_medians
-from predlearn_cli.data.layout import named_like_id
+from predlearn_cli.data.formats.layout import named_like_id
 from predlearn_cli.data.study import Study
 
 COPY_ROWS = 30

@@ -8,8 +8,8 @@ import numpy as np
 
 from predlearn_cli.core.errors import UserError, import_extra, listing
 from predlearn_cli.data.cells import Cells, Reading, Sheet, tidy
-from predlearn_cli.data.layout import refuse_repeated_names
-from predlearn_cli.data.source import Source, refuse_large_archive, refuse_large_table
+from predlearn_cli.data.formats.layout import refuse_repeated_names
+from predlearn_cli.data.formats.source import Source, refuse_large_archive, refuse_large_table
 
 
 def read_npz(source: Source, reading: Reading) -> Sheet:

@@ -21,8 +21,7 @@ from predlearn_cli.core import archive
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.runner import SMALL_CELLS, Runner
-from predlearn_cli.experiments.files import write_atomically
-from predlearn_cli.experiments.models import DAMAGE
+from predlearn_cli.execution.files import write_atomically
 
 R = TypeVar("R")
 Task = Callable[[Dataset], Any]
@@ -66,7 +65,7 @@ class Checkpoints:
         try:
             with (self.folder / f"{self.key}-{name}.npz").open("rb") as file:
                 return archive.unpack(file, check)
-        except DAMAGE:
+        except archive.DAMAGE:
             return None
 
     def save(self, name: str, result: Any) -> None:

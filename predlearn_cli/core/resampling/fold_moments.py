@@ -12,7 +12,7 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import MomentFitter
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.moments import Moments, block_moments, origin_of
-from predlearn_cli.core.splits import NEVER, Folds
+from predlearn_cli.core.resampling.splits import NEVER, Folds
 from predlearn_cli.core.threads import share
 
 MAX_MOMENT_CELLS = 20_000_000

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.threads import share
-from predlearn_cli.data.arff import read_arff
-from predlearn_cli.data.arrays import read_npz, read_parquet
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.delimited import LARGE_BYTES, read_delimited
-from predlearn_cli.data.images import is_idx, labels_beside, picture_files, read_idx, read_pictures
-from predlearn_cli.data.source import STANDARD_INPUT, Source
+from predlearn_cli.data.formats.arff import read_arff
+from predlearn_cli.data.formats.arrays import read_npz, read_parquet
+from predlearn_cli.data.formats.delimited import LARGE_BYTES, read_delimited
+from predlearn_cli.data.formats.images import is_idx, labels_beside, picture_files, read_idx, read_pictures
+from predlearn_cli.data.formats.source import STANDARD_INPUT, Source
+from predlearn_cli.data.formats.workbook import read_workbook
 from predlearn_cli.data.table import Table
-from predlearn_cli.data.workbook import read_workbook
 
 _BY_SUFFIX = {
     ".xlsx": read_workbook,

@@ -12,8 +12,8 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.data import dates, numbers
 from predlearn_cli.data.cells import MISSING, Cells, Reading, Sheet, name_key, spell
+from predlearn_cli.data.columns import dates, numbers
 
 MAX_MAGNITUDE = 1e100  # squares and their sums must neither overflow nor underflow
 Kind = Literal["number", "category", "date", "text", "empty"]

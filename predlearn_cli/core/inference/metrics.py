@@ -7,7 +7,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, cross_table
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.scores import HeldOut
+from predlearn_cli.core.resampling.scores import HeldOut
 
 
 def metrics(data: Dataset, folds: Sequence[HeldOut], probabilities: bool = True) -> dict[str, Any]:

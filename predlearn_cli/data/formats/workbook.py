@@ -11,8 +11,8 @@ from xml.etree.ElementTree import ParseError
 
 from predlearn_cli.core.errors import UserError, listing, suggest
 from predlearn_cli.data.cells import Reading, Sheet, name_key, spell
-from predlearn_cli.data.layout import Row, filled_rows, read_sheet
-from predlearn_cli.data.source import Source, refuse_large_archive, refuse_large_table
+from predlearn_cli.data.formats.layout import Row, filled_rows, read_sheet
+from predlearn_cli.data.formats.source import Source, refuse_large_archive, refuse_large_table
 
 MAX_CELLS = 20_000_000
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')

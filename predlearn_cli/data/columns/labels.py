@@ -7,9 +7,9 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError, listing
-from predlearn_cli.data import numbers
 from predlearn_cli.data.cells import name_key
-from predlearn_cli.data.columns import Column
+from predlearn_cli.data.columns import numbers
+from predlearn_cli.data.columns.column import Column
 
 
 @dataclass(frozen=True)

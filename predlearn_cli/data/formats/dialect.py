@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.data.cells import Reading
-from predlearn_cli.data.layout import Row, filled_rows
-from predlearn_cli.data.numbers import is_number
+from predlearn_cli.data.columns.numbers import is_number
+from predlearn_cli.data.formats.layout import Row, filled_rows
 
 SPACES = " "  # runs of spaces and tabs
 NONE = "\x1f"  # a single column

@@ -12,12 +12,12 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.data.bulk import Bulk
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
-from predlearn_cli.data.columns import type_columns
-from predlearn_cli.data.dialect import MAX_LINE, find_separator, split
-from predlearn_cli.data.layout import HEAD, ROW_NAMES, Layout, Row, filled_rows, find_layout, read_sheet
-from predlearn_cli.data.source import Source, encoding_of, refuse_large_table
+from predlearn_cli.data.columns.column import type_columns
+from predlearn_cli.data.formats.bulk import Bulk
+from predlearn_cli.data.formats.dialect import MAX_LINE, find_separator, split
+from predlearn_cli.data.formats.layout import HEAD, ROW_NAMES, Layout, Row, filled_rows, find_layout, read_sheet
+from predlearn_cli.data.formats.source import Source, encoding_of, refuse_large_table
 
 LARGE_BYTES = 2_000_000
 

@@ -10,7 +10,7 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import Cells, Reading, Sheet
-from predlearn_cli.data.source import Source, refuse_large_table
+from predlearn_cli.data.formats.source import Source, refuse_large_table
 
 TARGET = "label"
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}

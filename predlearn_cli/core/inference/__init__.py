@@ -1,0 +1,1 @@
+"""What held-out predictions say: metrics, and how sure they are."""

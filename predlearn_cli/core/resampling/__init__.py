@@ -1,0 +1,1 @@
+"""Splitting rows, and choosing and assessing models on the splits."""

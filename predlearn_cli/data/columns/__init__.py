@@ -1,0 +1,1 @@
+"""Cells to types: numbers, dates and labels."""
