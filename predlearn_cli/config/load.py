@@ -155,6 +155,7 @@ def _request(keys: DatasetKeys, fold_columns: dict[str, str], folder: Path, tree
         "levels",
         "group",
         "time",
+        "independent",
         "id",
         "drop_rows",
         "log_columns",

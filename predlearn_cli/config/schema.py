@@ -49,6 +49,16 @@ def _folds(value: Any) -> int | str:
     return int(value)
 
 
+def _missing(value: Any) -> list[str] | dict[str, list[str]]:
+    def spellings(written: Any) -> list[str]:
+        listed = written if isinstance(written, list) else [written]
+        if not all(isinstance(each, str) for each in listed):
+            raise ValueError("Expected a list of spellings, as in [NA, -999], or one per column, as in {co: [-200]}.")
+        return listed
+
+    return {name: spellings(each) for name, each in value.items()} if isinstance(value, dict) else spellings(value)
+
+
 def _skip(value: Any) -> int | list[int]:
     return [scalars.whole(line) for line in value] if isinstance(value, list) else max(scalars.whole(value), 0)
 
@@ -57,6 +67,7 @@ Whole = Annotated[int, BeforeValidator(scalars.whole)]
 Number = Annotated[float, BeforeValidator(scalars.number)]
 Truth = Annotated[bool, BeforeValidator(scalars.truth)]
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Missing = Annotated[list[str] | dict[str, list[str]], BeforeValidator(_missing)]
 LearnerKey = Annotated[Any, Field(description="a name, or a mapping of `name` and the learner's options")]
 GridKey = Annotated[dict[str, Any] | None, Field(description="the values to try, by key")]
 FitOn = Literal["train", "all"]
@@ -90,6 +101,9 @@ class DatasetKeys(Section):
     levels: Names | None = Field(default=None, description="an ordinal target's levels, lowest first")
     group: str | None = Field(default=None, description="a column; no split separates rows that share its value")
     time: str | None = Field(default=None, description="a column; every split trains on strictly earlier times")
+    independent: Truth = Field(
+        default=False, description="whether to split rows freely even if they are copies, or share a subject"
+    )
     id: str | None = Field(default=None, description="the column that names rows")
     drop_rows: Names = Field(default=[], description="rows to leave out, by name, or by number without an id column")
     log_columns: Names = Field(default=[], description="columns to take the natural log of")
@@ -105,8 +119,10 @@ class DatasetKeys(Section):
         default=None, description="for text that is not UTF-8, UTF-16 or cp1252"
     )
     sheet: str | None = Field(default=None, description="a workbook's sheet, by name or number")
-    missing: Names | None = Field(
-        default=None, description="the spellings of a missing cell, in place of empty, `?`, `NA`, `N/A` and `NaN`"
+    missing: Missing | None = Field(
+        default=None,
+        description="the spellings of a missing cell, in place of empty, `?`, `NA`, `N/A` and `NaN`; or further ones "
+        "by column, as in `{co: [-200]}`",
     )
     date_format: str | None = Field(default=None, description="such as `%d/%m/%Y`")
     match_case: Truth | None = Field(

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats, Ints
 
 MISSING = ("", "?", "NA", "N/A", "NaN", "n/a", "nan", "NAN")
+Missing = Sequence[str] | Mapping[str, Sequence[str]]
+"""Spellings in place of the usual ones; or, by column, in addition to them."""
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 
 
@@ -21,12 +23,19 @@ class Reading:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    missing: Sequence[str] | None = None
+    missing: Missing | None = None
     date_format: str | None = None
     match_case: bool | None = None
     usual_decimal: str | None = None  # the training file's, for numbers that this file leaves in doubt
     expected: Sequence[str] = ()  # names that mark a row as the header
     labels: Sequence[str] = ()  # columns whose spelling matters even if they hold numbers
+
+    def missing_in(self, column: str, usual: Sequence[str] = MISSING) -> Sequence[str]:
+        """The spellings of a missing cell in that column."""
+        if not isinstance(self.missing, Mapping):
+            return usual if self.missing is None else self.missing
+        added = (text for name, texts in self.missing.items() if name_key(name) == name_key(column) for text in texts)
+        return [*usual, *added]
 
     def skips(self, line: int) -> bool:
         return line <= self.skip if isinstance(self.skip, int) else line in self.skip

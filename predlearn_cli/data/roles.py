@@ -36,6 +36,7 @@ class Request:
     levels: Sequence[str] | None = None
     group: str | None = None
     time: str | None = None
+    independent: bool = False
     id: str | None = None
     fold_columns: dict[str, str] = field(default_factory=dict)  # by config key
     drop_rows: Sequence[str] = ()

@@ -11,7 +11,7 @@ from predlearn_cli.core.dataset import UNSEEN, Feature
 from predlearn_cli.core.errors import UserError, counted, listing, suggest
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.threads import share
-from predlearn_cli.data.cells import Reading
+from predlearn_cli.data.cells import Missing, Reading
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.labels import codes_among
 from predlearn_cli.data.roles import measure
@@ -31,7 +31,7 @@ class Schema:
     logged: tuple[str, ...]
     dated: tuple[str, ...]
     headerless_width: int  # 0 if the file had a header
-    missing: Sequence[str] | None
+    missing: Missing | None
     date_format: str | None
     match_case: bool | None
     decimal: str | None

@@ -268,13 +268,16 @@ class Column:
     @property
     def _missing(self) -> Sequence[str]:
         """A format that declares its levels may well have one called NA."""
-        listed = self.context.reading.missing
-        return listed if listed is not None else ("", "?") if self.cells.is_category else MISSING
+        return self.context.reading.missing_in(self.name, ("", "?") if self.cells.is_category else MISSING)
 
     @property
     def _missing_numbers(self) -> list[float]:
         """Codes such as -999, which count however they are spelled."""
-        return [value for text in self.context.reading.missing or () if (value := numbers.parse(text, ".")) == value]
+        return [
+            value
+            for text in self.context.reading.missing_in(self.name, ())
+            if (value := numbers.parse(text, ".")) == value
+        ]
 
     @cached_property
     def present(self) -> Bools:
