@@ -1,7 +1,7 @@
 """What every registered learner must do, on small tables with the faults of real ones."""
 
 import io
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -12,212 +12,18 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from predlearn_cli.core import archive
-from predlearn_cli.core.candidate import Candidate
-from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
-from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.nested import Procedure
 from predlearn_cli.core.resampling.splits import Folds, Splitter
 from predlearn_cli.core.resampling.validation import Validation
 from predlearn_cli.learners import LEARNERS
-from tests.reference import classification, pipeline, regression, unsupervised
+from tests.learners.cases import candidate, cases, curve, dataset, loss
+from tests.learners.subjects import SUBJECTS
+from tests.learners.subjects.subject import Subject
+from tests.reference import classification, pipeline
 
-QUIRKS = frozenset({"ties", "duplicates", "constant", "offset", "wide", "categories", "gaps", "outlier", "dependent"})
-ONE_INPUT = frozenset({"offset", "outlier", "gaps"})
-
-
-@dataclass(frozen=True)
-class Subject:
-    learner: str
-    task: str
-    twin: object
-    grid: dict
-    options: dict = field(default_factory=dict)
-    quirks: frozenset = QUIRKS  # less those under which the twin has no single right answer
-    tolerance: float = 1e-8
-    rows: int = 22
-    numbers: int = 2
-
-    def __str__(self):
-        return "-".join(map(str, [self.learner, self.task, *self.options.values(), *self.grid]))
-
-
-SUBJECTS = [
-    Subject("linear", "regression", regression.polynomial, {}),
-    Subject("polynomial", "regression", regression.polynomial, {"degree": [0, 1, 2]}, rows=34),
-    Subject(
-        "polynomial",
-        "regression",
-        regression.polynomial,
-        {"degree": [1, 3, 4, 30]},
-        quirks=ONE_INPUT | {"ties"},
-        numbers=1,
-    ),
-    *(
-        Subject("basis", "regression", regression.basis, {"terms": [1, 3]}, {"kind": kind}, QUIRKS - {"outlier"}, 1e-7)
-        for kind in ("fourier", "rbf", "spline")
-    ),
-    Subject("ridge", "regression", regression.ridge, {"lambda": [0.0, 1e-3, 1.0, 100.0]}),
-    Subject("ridge", "regression", regression.ridge, {"lambda": [0.1, 10.0]}),
-    Subject(
-        "ridge",
-        "regression",
-        regression.ridge,
-        {"degree": [1, 2], "lambda": [0.1, 10.0]},
-        quirks=QUIRKS - {"offset", "wide"},
-    ),
-    Subject(
-        "ridge",
-        "regression",
-        regression.ridge,
-        {"lambda": [0.01, 1.0]},
-        {"kind": "spline", "terms": 3},
-        QUIRKS - {"wide"},
-    ),
-    Subject("linear-gd", "regression", regression.linear_gd, {"steps": [0, 1, 7, 60]}),
-    Subject(
-        "piecewise", "regression", regression.piecewise, {"segments": [1, 2]}, quirks=ONE_INPUT, numbers=1, rows=16
-    ),
-    Subject(
-        "piecewise",
-        "regression",
-        regression.piecewise,
-        {"segments": [1, 2, 3]},
-        {"continuous": False},
-        ONE_INPUT,
-        numbers=1,
-        rows=13,
-    ),
-    *(
-        Subject("knn", task, classification.knn, {"k": [1, 2, 5, 17]}, {"ties": ties})
-        for task in ("regression", "classification")
-        for ties in ("share", "first")
-    ),
-    Subject("knn", "ordinal", classification.knn, {"k": [1, 4]}),
-    *(
-        Subject(
-            "logistic",
-            task,
-            classification.logistic,
-            {"lambda": [0.3, 10.0]},
-            quirks=QUIRKS - {"wide"},
-            tolerance=1e-6,
-            rows=16,
-        )
-        for task in ("classification", "ordinal")
-    ),
-    Subject(
-        "logistic",
-        "classification",
-        classification.logistic,
-        {"degree": [2], "lambda": [1.0]},
-        quirks=frozenset({"ties", "constant"}),
-        tolerance=1e-6,
-        rows=16,
-    ),
-    Subject("logistic-gd", "classification", classification.logistic_gd, {"steps": [0, 3, 20]}, tolerance=1e-6),
-    Subject("naive-bayes", "classification", classification.naive_bayes, {"smoothing": [0.5, 2.0]}, tolerance=1e-6),
-    Subject(
-        "gaussian-bayes",
-        "classification",
-        classification.gaussian_bayes,
-        {"shrinkage": [0.0, 0.4, 1.0]},
-        quirks=QUIRKS - {"ties", "categories"},
-        tolerance=1e-6,
-        rows=30,
-    ),
-    Subject(
-        "sklearn",
-        "classification",
-        classification.tree,
-        {"max_depth": [1, 3]},
-        {"estimator": "DecisionTreeClassifier"},
-        frozenset({"constant", "categories"}),
-    ),
-    Subject(
-        "kmeans",
-        "clustering",
-        unsupervised.kmeans,
-        {"clusters": [1, 2]},
-        {"starts": 60},
-        frozenset({"offset", "constant", "outlier"}),
-        1e-6,
-        10,
-    ),
-    Subject("mle", "density", unsupervised.mle, {}, tolerance=1e-6),
-    Subject("kde", "density", unsupervised.kde, {"bandwidth": [0.05, 1.0]}, quirks=QUIRKS - {"categories"}),
-]
 each_subject = pytest.mark.parametrize("subject", SUBJECTS, ids=str)
-SPLITTERS = [Splitter("loo"), Splitter(3), Splitter("loo"), Splitter(2, repeats=2), Splitter(holdout=0.3)]
-
-
-@st.composite
-def cases(draw, subject):
-    quirks = draw(st.sets(st.sampled_from(sorted(subject.quirks)), max_size=3))
-    stream, n = np.random.default_rng(draw(st.integers(0, 10**6))), subject.rows
-    x = stream.normal(size=(n, n + 3 if "wide" in quirks else subject.numbers))
-    signal = x[:, 0] + np.sin(2 * x[:, -1]) + stream.normal(size=n)
-    if subject.task == "clustering":  # on shapeless rows, random starts may all miss the optimum that the twin finds
-        x[::2] += 6
-    if "ties" in quirks:
-        x = (1.5 * x).round() / 8
-    if "duplicates" in quirks:
-        x[n // 3 :] = x[stream.integers(3, size=n - n // 3)]
-    if "outlier" in quirks:
-        x[0, 0] = 25
-    if "dependent" in quirks:
-        x = np.c_[x, 2 * x[:, 0]]
-    if "constant" in quirks:
-        x = np.c_[x, np.full(n, 0.3), np.arange(n) == 1]
-    if "offset" in quirks:
-        x[:, -1] = (x[:, -1] * 1024).round() + 1.7e9
-    numbers = x.shape[1]
-    if "categories" in quirks:  # the last level has a single row
-        x = np.c_[x, np.append(stream.integers(2, size=n - 1), 2)]
-    if "gaps" in quirks:
-        x[stream.integers(n, size=3), stream.integers(x.shape[1], size=3)] = np.nan
-    classes = draw(st.sampled_from([2, 3])) if subject.task in ("classification", "ordinal") else 0
-    return SimpleNamespace(
-        x=x,
-        y=signal.argsort().argsort() * classes // n if classes else signal,
-        task=subject.task,
-        classes=classes,
-        is_category=np.arange(x.shape[1]) >= numbers,
-        scale=draw(
-            st.sampled_from(
-                ["standard", "minmax", "none"][: 2 if "offset" in quirks and subject.tolerance > 1e-7 else 3]
-            )
-        ),
-        outliers=draw(st.sampled_from(["none"] * 5 + ["iqr", "zscore"]))
-        if not quirks & {"wide", "duplicates"}
-        else "none",
-        fit_on_all=draw(st.sampled_from([False, False, False, True])),
-        splitter=draw(st.sampled_from(SPLITTERS)),
-    )
-
-
-def dataset(case):
-    features = tuple(Feature(f"c{j}", ("a", "b", "c") if kind else None) for j, kind in enumerate(case.is_category))
-    return Dataset(case.x, case.y, features, case.task, np.arange(len(case.y)) + 1, tuple("pqr"[: case.classes]))
-
-
-def candidate(subject, case):
-    grid = [dict(zip(subject.grid, values, strict=True)) for values in product(*subject.grid.values())]
-    preprocess = Preprocess(case.scale, case.outliers)
-    preprocess = preprocess.scaled_once(dataset(case)) if case.fit_on_all else preprocess
-    return Candidate(subject.learner, LEARNERS[subject.learner](**subject.options), grid, preprocess)
-
-
-def loss(case):
-    name = (
-        "brier" if case.classes else {"regression": "squared", "clustering": "distortion", "density": "log"}[case.task]
-    )
-    return Loss.named(name, case.task, case.classes)
-
-
-def curve(candidate, case, folds, data=None):
-    return Validation(candidate, folds, loss(case), 0).curve(dataset(case) if data is None else data)
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,85 @@
+"""Small tables with the faults of real ones, and a subject set up on them."""
+
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+from hypothesis import strategies as st
+
+from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.preprocessing import Preprocess
+from predlearn_cli.core.resampling.splits import Splitter
+from predlearn_cli.core.resampling.validation import Validation
+from predlearn_cli.learners import LEARNERS
+
+SPLITTERS = [Splitter("loo"), Splitter(3), Splitter("loo"), Splitter(2, repeats=2), Splitter(holdout=0.3)]
+
+
+@st.composite
+def cases(draw, subject):
+    quirks = draw(st.sets(st.sampled_from(sorted(subject.quirks)), max_size=3))
+    stream, n = np.random.default_rng(draw(st.integers(0, 10**6))), subject.rows
+    x = stream.normal(size=(n, n + 3 if "wide" in quirks else subject.numbers))
+    signal = x[:, 0] + np.sin(2 * x[:, -1]) + stream.normal(size=n)
+    if subject.task == "clustering":  # on shapeless rows, random starts may all miss the optimum that the twin finds
+        x[::2] += 6
+    if "ties" in quirks:
+        x = (1.5 * x).round() / 8
+    if "duplicates" in quirks:
+        x[n // 3 :] = x[stream.integers(3, size=n - n // 3)]
+    if "outlier" in quirks:
+        x[0, 0] = 25
+    if "dependent" in quirks:
+        x = np.c_[x, 2 * x[:, 0]]
+    if "constant" in quirks:
+        x = np.c_[x, np.full(n, 0.3), np.arange(n) == 1]
+    if "offset" in quirks:
+        x[:, -1] = (x[:, -1] * 1024).round() + 1.7e9
+    numbers = x.shape[1]
+    if "categories" in quirks:  # the last level has a single row
+        x = np.c_[x, np.append(stream.integers(2, size=n - 1), 2)]
+    if "gaps" in quirks:
+        x[stream.integers(n, size=3), stream.integers(x.shape[1], size=3)] = np.nan
+    classes = draw(st.sampled_from([2, 3])) if subject.task in ("classification", "ordinal") else 0
+    return SimpleNamespace(
+        x=x,
+        y=signal.argsort().argsort() * classes // n if classes else signal,
+        task=subject.task,
+        classes=classes,
+        is_category=np.arange(x.shape[1]) >= numbers,
+        scale=draw(
+            st.sampled_from(
+                ["standard", "minmax", "none"][: 2 if "offset" in quirks and subject.tolerance > 1e-7 else 3]
+            )
+        ),
+        outliers=draw(st.sampled_from(["none"] * 5 + ["iqr", "zscore"]))
+        if not quirks & {"wide", "duplicates"}
+        else "none",
+        fit_on_all=draw(st.sampled_from([False, False, False, True])),
+        splitter=draw(st.sampled_from(SPLITTERS)),
+    )
+
+
+def dataset(case):
+    features = tuple(Feature(f"c{j}", ("a", "b", "c") if kind else None) for j, kind in enumerate(case.is_category))
+    return Dataset(case.x, case.y, features, case.task, np.arange(len(case.y)) + 1, tuple("pqr"[: case.classes]))
+
+
+def candidate(subject, case):
+    grid = [dict(zip(subject.grid, values, strict=True)) for values in product(*subject.grid.values())]
+    preprocess = Preprocess(case.scale, case.outliers)
+    preprocess = preprocess.scaled_once(dataset(case)) if case.fit_on_all else preprocess
+    return Candidate(subject.learner, LEARNERS[subject.learner](**subject.options), grid, preprocess)
+
+
+def loss(case):
+    name = (
+        "brier" if case.classes else {"regression": "squared", "clustering": "distortion", "density": "log"}[case.task]
+    )
+    return Loss.named(name, case.task, case.classes)
+
+
+def curve(candidate, case, folds, data=None):
+    return Validation(candidate, folds, loss(case), 0).curve(dataset(case) if data is None else data)
