@@ -48,9 +48,7 @@ def _candidate(keys: CandidateKeys, shared: PreprocessKeys, tree: Tree, home: Ke
             axes[key] = grid.axis_values(option, value)
     with tree.at(*home, "grid"):
         if kind.axis and kind.axis.name not in axes:
-            raise ValueError(
-                f"{kind.name} needs values for {kind.axis.name}. Add `grid: {{{kind.axis.name}: {kind.axis.example}}}`."
-            )
+            raise ValueError(f"{kind.name} needs values for {kind.axis.name}. Add `grid: {{{kind.axis.name}: […]}}`.")
         points = grid.points(axes)
     own = keys.preprocess.model_dump(exclude_unset=True) if keys.preprocess else {}
     return CandidateSettings(keys.name or kind.name, learner, axes, points, shared.model_copy(update=own))

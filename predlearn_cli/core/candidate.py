@@ -82,23 +82,23 @@ class Candidate:
         for strand in self.strands:
             values, indices = [], []
             for value, index in zip(strand.values, strand.indices, strict=True):
-                if reason := strand.learner.obstacle(value, rows, encoding):
+                if reason := strand.learner.why_infeasible(value, rows, encoding):
                     notices.append(Notice(SKIPPED, reason, index))
                 else:
                     values.append(value)
                     indices.append(index)
             if values:
                 strands.append(Strand(strand.learner, values, indices))
-                if isinstance(values[-1], int) and strand.learner.obstacle(values[-1] + 1, rows, encoding):
+                if isinstance(values[-1], int) and strand.learner.why_infeasible(values[-1] + 1, rows, encoding):
                     notices.append(Notice(AT_LIMIT, "", indices[-1]))
         return strands, notices
 
     def prepare(
-        self, data: Dataset, seed: int, needs_dof: bool, medians: Floats | None = None, spare: bool = False
+        self, data: Dataset, seed: int, needs_dof: bool, medians: Floats | None = None, overwrite: bool = False
     ) -> Training:
         raw = self.learner.raw_inputs
         encoding = unchanged(data.features) if raw else self.preprocess.learn(data, medians)
-        z = data.x if raw else encoding.apply(data.x, spare)
+        z = data.x if raw else encoding.apply(data.x, overwrite)
         return Training(z, data.y, encoding, data.task, data.classes, seed, needs_dof)
 
     def fit(self, data: Dataset, seed: int, rows: Ints | None = None) -> GridFit:
@@ -112,7 +112,7 @@ class Candidate:
             raise UserError(problem, "Set it to none.", "preprocess.outliers")
         kept = None if inliers.all() else np.flatnonzero(inliers)
         own = own if kept is None else own.take(kept)
-        training = self.prepare(own, seed, rows is None, medians, spare=own is not data)
+        training = self.prepare(own, seed, rows is None, medians, overwrite=own is not data)
         strands, notices = self.feasible(len(training.y), training.encoding)
         paths = [(strand.indices, strand.learner.fit_path(training, strand.values)) for strand in strands]
         notices += [replace(each, index=indices[each.index]) for indices, path in paths for each in path.notices]

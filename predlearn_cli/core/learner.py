@@ -9,6 +9,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Dataset, Task
+from predlearn_cli.core.description import CoefficientErrors, CoefficientPath, Description, Node
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
@@ -28,7 +29,6 @@ class Option:
     high: float | None = None
     above_low: bool = False  # whether `low` itself is out of bounds
     simpler: End | None = None
-    example: str = ""  # a sensible grid, as YAML
     default: Any = None
 
     @property
@@ -76,8 +76,24 @@ class ModelPath(ABC):
     def predict(self, z: Floats) -> Prediction: ...
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        """The model at the path's first value, in the data's own units."""
+        """The model at the path's first value, in the data's own units, as the record's `model` holds it."""
         return {}
+
+    def describe(self, training: Training) -> Description:
+        """The model at the path's first value, for a reader."""
+        return []
+
+    def selected(self, encoding: Encoding) -> list[str] | None:
+        """The features in use at the path's first value; None unless the learner selects among them."""
+        return None
+
+    def coefficient_path(self, training: Training) -> CoefficientPath | None:
+        """None unless the model is linear in its terms."""
+        return None
+
+    def diagram(self, training: Training) -> Node | None:
+        """The model at the path's first value, if it is a tree."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -137,10 +153,21 @@ class Learner(ABC):
     def fit_path(self, training: Training, values: Sequence[Any]) -> ModelPath:
         """The models at ascending `values` of the axis (at [None], without one)."""
 
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """Ascending values of the axis, and of any option that is best chosen with it and has not been set.
+
+        `training` is all the rows that the selection sees; a fold has about four fifths of them.
+        """
+        return {}
+
+    def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
+        """None unless the fit at this value is plain least squares or maximum likelihood."""
+        return None
+
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:  # noqa: B027
         """Raises UserError, before any work, for data that cannot be handled. `inputs` counts encoded columns."""
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         """Why this value cannot be fitted on so many rows."""
         return None
 

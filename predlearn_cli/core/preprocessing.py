@@ -30,13 +30,13 @@ class Encoding:
     factor: Floats
     varies: Bools  # (m,): on the training rows
 
-    def apply(self, x: Floats, spare: bool = False) -> Floats:
-        """`spare` says that x is a copy, which may be overwritten."""
+    def apply(self, x: Floats, overwrite: bool = False) -> Floats:
+        """`overwrite` says that x is a copy, which may be overwritten."""
         plain = self.is_number.all()
         raw = x if plain else x[:, self.source]
         if np.isnan(raw.sum()):
             raw = np.where(np.isnan(raw), self.fill, raw)
-        z: Floats = np.subtract(raw, self.offset, order="C", out=raw if spare and plain else None)
+        z: Floats = np.subtract(raw, self.offset, order="C", out=raw if overwrite and plain else None)
         z *= self.factor
         if not plain:
             np.copyto(z, raw == self.level, where=~self.is_number)

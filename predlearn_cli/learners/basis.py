@@ -46,7 +46,7 @@ class Basis(Learner):
     name = "basis"
     summary = "Least squares on cosine, radial or spline functions of each input."
     tasks = ("regression",)
-    axis = Option("terms", int, "functions per numeric input", low=1, simpler="low", example="{from: 1, to: 15}")
+    axis = Option("terms", int, "functions per numeric input", low=1, simpler="low")
 
     kind: Kind = option(Kind, "spline", "cosines, Gaussian bumps, or natural cubic splines")
 
@@ -54,7 +54,7 @@ class Basis(Learner):
         fitted = [terms for terms in values if terms * len(data.numeric) < len(data)]
         refuse_large_matrix(len(data), function_width(data, max(fitted, default=1), inputs))
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         numbers, levels = encoding.free_inputs
         return more_coefficients_than_rows(1 + value * numbers + sum(levels), rows)
 

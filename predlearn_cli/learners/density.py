@@ -98,15 +98,7 @@ class Kde(Learner):
     name = "kde"
     summary = "A Gaussian kernel estimate."
     tasks = ("density",)
-    axis = Option(
-        "bandwidth",
-        float,
-        "the kernel's sd on the scaled inputs",
-        low=0,
-        above_low=True,
-        simpler="high",
-        example="{from: 0.02, to: 2, count: 15, log: true}",
-    )
+    axis = Option("bandwidth", float, "the kernel's sd on the scaled inputs", low=0, above_low=True, simpler="high")
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         for feature in data.features:

@@ -67,15 +67,7 @@ class GaussianBayes(Learner):
     name = "gaussian-bayes"
     summary = "A normal per class, its covariance shrunk toward its diagonal."
     tasks = ("classification",)
-    axis = Option(
-        "shrinkage",
-        float,
-        "0 is full, 1 is naive",
-        low=0,
-        high=1,
-        simpler="high",
-        example="{from: 0, to: 1, step: 0.1}",
-    )
+    axis = Option("shrinkage", float, "0 is full, 1 is naive", low=0, high=1, simpler="high")
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         if len(data.classes) * inputs**2 > MAX_CELLS / 4:

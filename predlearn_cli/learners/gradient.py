@@ -24,9 +24,7 @@ MAX_WORK = 2e11  # steps × cells, for one logistic fit
 
 @dataclass(frozen=True)
 class GradientLearner(Learner):
-    axis = Option(
-        "steps", int, "gradient steps", low=0, high=10_000_000, simpler="low", example="[1, 3, 10, 30, 100, 300]"
-    )
+    axis = Option("steps", int, "gradient steps", low=0, high=10_000_000, simpler="low")
 
     rate: float | None = option(
         float, None, "the step size; by default, one that cannot diverge", low=0, above_low=True, simpler="low"

@@ -41,11 +41,11 @@ class KMeans(Learner):
     name = "kmeans"
     summary = "Centres that minimise the squared distance to the nearest one."
     tasks = ("clustering",)
-    axis = Option("clusters", int, "centres", low=1, simpler="low", example="{from: 1, to: 8}")
+    axis = Option("clusters", int, "centres", low=1, simpler="low")
 
     starts: int = option(int, 20, "k-means++ starts, of which the best is kept", low=1, high=10_000, simpler="low")
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return f"{value:,} clusters exceed the {rows:,} training rows" if value > rows else None
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> KMeansPath:

@@ -138,7 +138,7 @@ class Knn(Learner):
     name = "knn"
     summary = "The mean, vote or median of the k nearest training rows."
     tasks = ("regression", "classification", "ordinal")
-    axis = Option("k", int, "neighbours", low=1, simpler="high", example="{from: 1, to: 25}")
+    axis = Option("k", int, "neighbours", low=1, simpler="high")
 
     ties: Ties = option(Ties, "share", "rows as far as the k-th share its weight, or are taken in file order")
 
@@ -147,7 +147,7 @@ class Knn(Learner):
         answer = {"regression": "mean", "classification": "vote"}.get(task, "median")
         return f"the {answer} of the k nearest training rows by Euclidean distance"
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return f"k = {value:,} exceeds the {rows:,} training rows" if value > rows else None
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> KnnPath:

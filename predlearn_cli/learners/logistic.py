@@ -35,9 +35,7 @@ class Logistic(Learner):
     name = "logistic"
     summary = "Logistic regression with a penalty λ‖w‖²/2: softmax above two classes, proportional odds for ranks."
     tasks = ("classification", "ordinal")
-    axis = Option(
-        "lambda", float, "the penalty", low=0, simpler="high", example="{from: 1e-3, to: 1e3, count: 13, log: true}"
-    )
+    axis = Option("lambda", float, "the penalty", low=0, simpler="high")
 
     degree: int = option(int, 1, "expand the inputs to polynomials, for a curved boundary", low=1, simpler="low")
 
@@ -56,7 +54,7 @@ class Logistic(Learner):
                 "learner",
             )
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return None if value else more_coefficients_than_rows(count_terms(self.degree, *encoding.free_inputs), rows)
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LogisticPath:

@@ -64,7 +64,7 @@ class NaiveBayes(Learner):
     name = "naive-bayes"
     summary = "Features independent within a class: a normal per number, smoothed counts per category."
     tasks = ("classification",)
-    axis = Option("smoothing", float, "added to each level's count", low=0, simpler="high", example="[0.1, 1, 10]")
+    axis = Option("smoothing", float, "added to each level's count", low=0, simpler="high")
     raw_inputs = True
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> NaiveBayesPath:

@@ -50,7 +50,7 @@ class Piecewise(Learner):
     name = "piecewise"
     summary = "Straight pieces on one input, with the knots fitted too."
     tasks = ("regression",)
-    axis = Option("segments", int, "pieces", low=1, simpler="low", example="{from: 1, to: 6}")
+    axis = Option("segments", int, "pieces", low=1, simpler="low")
 
     continuous: bool = option(bool, True, "whether the pieces meet")
 
@@ -71,7 +71,7 @@ class Piecewise(Learner):
                 "learner",
             )
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return more_coefficients_than_rows(self._dof(value), rows)
 
     def _dof(self, segments: int) -> int:

@@ -32,9 +32,7 @@ class Polynomial(Learner):
     name = "polynomial"
     summary = "Least squares on all terms up to a total degree."
     tasks = ("regression",)
-    axis: ClassVar[Option | None] = Option(
-        "degree", int, "0 is the constant", low=0, simpler="low", example="{from: 0, to: 8}"
-    )
+    axis: ClassVar[Option | None] = Option("degree", int, "0 is the constant", low=0, simpler="low")
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         numbers = int(np.count_nonzero(np.fmax.reduce(data.numbers) > np.fmin.reduce(data.numbers)))
@@ -42,7 +40,7 @@ class Polynomial(Learner):
         fitted = (degree for degree in reversed(_degrees(values)) if count_terms(degree, numbers, levels) <= len(data))
         polynomial_width(data, next(fitted, 0))
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         (degree,) = _degrees([value])
         too_high = f"degree {degree:,} is above the limit of {MAX_DEGREE}" if degree > MAX_DEGREE else None
         return more_coefficients_than_rows(count_terms(degree, *encoding.free_inputs), rows) or too_high

@@ -43,9 +43,7 @@ class Ridge(Learner):
     name = "ridge"
     summary = "Least squares with a penalty λ‖w‖² on the scaled inputs' weights."
     tasks = ("regression",)
-    axis = Option(
-        "lambda", float, "the penalty", low=0, simpler="high", example="{from: 1e-3, to: 1e4, count: 15, log: true}"
-    )
+    axis = Option("lambda", float, "the penalty", low=0, simpler="high")
 
     degree: int = option(int, 1, "expand the inputs to polynomials first", low=1, simpler="low")
     kind: Kind | None = option(Kind, None, "or expand them to these functions")
@@ -59,7 +57,7 @@ class Ridge(Learner):
         width = function_width(data, self.terms, inputs) if self.terms else polynomial_width(data, self.degree)
         refuse_large_matrix(len(data), width)
 
-    def obstacle(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         if value > 0:
             return None
         numbers, levels = encoding.free_inputs

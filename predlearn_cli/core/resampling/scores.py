@@ -114,7 +114,7 @@ class Scorer:
         """Scores a fit on these rows, as one fold."""
 
         def block(rows: Ints) -> Scores:
-            z = fit.encoding.apply(data.x.take(rows, axis=0), spare=True)
+            z = fit.encoding.apply(data.x.take(rows, axis=0), overwrite=True)
             return self.rows(data, rows, ((indices, path.predict(z)) for indices, path in fit.paths), as_folds=False)
 
         merged = Scores.merge(share(block, self.blocks(data, rows)))

@@ -1,0 +1,47 @@
+"""How a fitted model describes itself, so that a report can show any learner without knowing it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from predlearn_cli.core.arrays import Floats
+
+Cell = str | int | float | None
+
+
+@dataclass(frozen=True)
+class ParameterTable:
+    """In the data's own units and labels, the rows that matter most first: a long table is shown in part."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]  # the report rounds the floats
+
+
+Description = list[ParameterTable | str]
+"""Tables, and sentences that explain them."""
+
+
+@dataclass(frozen=True)
+class Node:
+    """A model drawn as a tree."""
+
+    label: str
+    branches: Sequence[tuple[str, "Node"]] = ()  # the answer to the label's question, and where it leads
+
+
+@dataclass(frozen=True)
+class CoefficientPath:
+    """Weights on standardised terms, at each of a path's G values."""
+
+    terms: Sequence[str]
+    weights: Floats  # (terms, G)
+
+
+@dataclass(frozen=True)
+class CoefficientErrors:
+    """An unpenalised fit's coefficients with their standard errors, in the data's units."""
+
+    terms: Sequence[str]  # as in the record's `coefficients`, and 'intercept'
+    estimates: Floats
+    standard_errors: Floats
+    residual_dof: int | None  # for Student's t; None where the estimates are taken to be normal
+    log_odds: bool  # whether exp(estimate) is an odds ratio
