@@ -136,7 +136,7 @@ def _request(keys: DatasetKeys, fold_columns: dict[str, str], folder: Path, tree
                 + suggest(unknown, BUILT_IN)
             )
     settings = dict(GENERATORS[keys.name].defaults) if keys.name in GENERATORS else {}
-    for key in ("n", "noise", "slope", "centres"):
+    for key in ("n", "noise", "slope", "centres", "inputs", "relevant"):
         if (value := getattr(keys, key)) is not None:
             if key not in settings:
                 remedy = f"It takes: {', '.join(settings)}." if settings else "Only generators have such settings."

@@ -136,6 +136,8 @@ class DatasetKeys(Section):
     )
     slope: Annotated[Number, Field(ge=-1e50, le=1e50)] | None = Field(default=None, description="of `x2`")
     centres: Annotated[Whole, Field(ge=1, le=1000)] | None = Field(default=None, description="of `blobs`")
+    inputs: Annotated[Whole, Field(ge=1, le=50_000)] | None = Field(default=None, description="of `sparse` and `noise`")
+    relevant: Annotated[Whole, Field(ge=0)] | None = Field(default=None, description="of `sparse`: inputs that matter")
 
 
 class PreprocessKeys(Section):

@@ -30,6 +30,7 @@ class Option:
     above_low: bool = False  # whether `low` itself is out of bounds
     simpler: End | None = None
     default: Any = None
+    whole_range: bool = False  # for a key of undeclared type: whether a range with a `count` is rounded
 
     @property
     def choices(self) -> tuple[str, ...] | None:
@@ -141,12 +142,13 @@ LeftOut = Callable[[Ints], tuple[Prediction, Bools]]
 class Learner(ABC):
     """Frozen settings. A subclass in `learners/` with a `name` is found by the config, `list`, docs and tests."""
 
-    name: ClassVar[str]
+    name = ""
     summary: ClassVar[str]
     tasks: ClassVar[tuple[Task, ...]]
     axis: ClassVar[Option | None] = None
-    raw_inputs: ClassVar[bool] = False  # True: unscaled numbers, level codes, and NaN where missing
+    raw_inputs = False  # True: unscaled numbers, level codes, and NaN where missing
     any_grid_key: ClassVar[bool] = False  # True: `grid_option` accepts keys that are not declared
+    rerunnable: ClassVar[bool] = True  # False: no config can name it, so `verify` cannot rebuild it
     unsavable: ClassVar[str] = ""  # why its models cannot be saved, if so
 
     @abstractmethod
@@ -186,7 +188,13 @@ class Learner(ABC):
 
     @classmethod
     def options(cls) -> dict[str, Option]:
-        return {each.name: replace(each.metadata["option"], name=each.name) for each in fields(cls)}
+        declared = [each for each in fields(cls) if "option" in each.metadata]
+        return {each.name: replace(each.metadata["option"], name=each.name) for each in declared}
+
+    def settings(self) -> dict[str, Any]:
+        """The options that are set, as a record's config holds them."""
+        values = {key: getattr(self, key) for key in self.options()}
+        return {key: value for key, value in values.items() if value is not None}
 
     def grid_option(self, key: str) -> Option | None:
         """The declaration of a key that may stand in a grid."""
@@ -211,3 +219,8 @@ class Learner(ABC):
     @property
     def gives_probabilities(self) -> bool:
         return True
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The distributions, besides predlearn and NumPy, whose versions its results depend on."""
+        return ()

@@ -60,7 +60,7 @@ def test_a_value_depends_on_neither_the_grid_nor_the_order_of_rows_and_columns(s
     folds = case.splitter.make(data, 0)
     index = source.draw(st.integers(0, len(ours.grid) - 1))
     together = curve(ours, case, folds).cv_error[index]
-    if subject.options.get("ties") != "first" and subject.learner != "sklearn":
+    if subject.options.get("ties") != "first" and subject.learner != "sklearn" and not subject.order_matters:
         rows = np.random.default_rng(1).permutation(len(data))
         case = SimpleNamespace(
             **vars(case) | {"x": case.x[rows, ::-1], "y": case.y[rows], "is_category": case.is_category[::-1]}

@@ -17,6 +17,7 @@ class Subject:
     tolerance: float = 1e-8
     rows: int = 22
     numbers: int = 2
+    order_matters: bool = False  # as it does where rows or columns are drawn at random
 
     def __str__(self):
         return "-".join(map(str, [self.learner, self.task, *self.options.values(), *self.grid]))
