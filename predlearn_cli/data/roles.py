@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,8 @@ class Request:
     name: str | None = None
     path: str | None = None
     test: str | None = None
+    frame: Any = field(default=None, compare=False, repr=False)  # a DataFrame, in place of `path`
+    test_frame: Any = field(default=None, compare=False, repr=False)  # in place of `test`
     settings: dict[str, float] = field(default_factory=dict)  # of a generator
     target: str | None = None
     features: Sequence[str] | None = None
@@ -50,6 +53,10 @@ class Request:
 
     def table(self, seed: Sequence[int], reading: Reading | None = None) -> Table:
         reading = reading or self.reading
+        if self.frame is not None:
+            from predlearn_cli.data.formats.frame import read_frame
+
+            return read_frame(self.frame, reading)
         if self.name in GENERATORS:
             generator = GENERATORS[self.name]
             columns = generator.draw(np.random.default_rng([*seed, SAMPLE_STREAM]), **self.settings)
@@ -70,6 +77,7 @@ class Roles:
         if request.drop_rows:
             self.table = self._without(request.drop_rows)
             self.__dict__.pop("id", None)
+        self.dropped_rows = len(table) - len(self.table)
         self.target = self._named(request.target or table.target, "target")
         self.group, self.time = self._named(request.group, "group"), self._named(request.time, "time")
         self.folds = {name: self.table.column(name, key) for key, name in request.fold_columns.items()}

@@ -37,6 +37,9 @@ class Study:
     bystanders: dict[str, Ints]  # codes of the columns that are not features, for spotting groups
     fold_labels: dict[str, tuple[str, ...]]
     row_names: list[str] | None
+    grouped_by: str | None = None  # what the folds keep together: a column's name, or "copied rows"
+    dropped_rows: int = 0  # for having no target, or by name
+    is_generated: bool = False
     test: Dataset | None = None
     test_notices: tuple[Notice, ...] = ()
     population: Population | None = None
@@ -106,11 +109,18 @@ def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
         bystanders={column.name: np.array(column.cells.values[kept]) for column in table.columns if column not in used},
         fold_labels={name: each.levels for name, each in folds.items()},
         row_names=np.array(roles.id.texts(), dtype=object)[kept].tolist() if roles.id else None,
+        grouped_by=roles.group.name if roles.group else None,
+        dropped_rows=roles.dropped_rows + len(y) - len(rows),
+        is_generated=request.name in GENERATORS,
         population=_population(roles, data),
     )
     _refuse_unusable(study)
-    if request.test and not with_test:
+    if (request.test or request.test_frame is not None) and not with_test:
         notes.append("left the test file aside, as only `fit` uses it")
+    elif request.test_frame is not None:
+        from predlearn_cli.data.formats.frame import read_frame
+
+        study = _with_test(study, read_frame(request.test_frame, request.reading))
     elif request.test:
         study = _with_test_file(study, request.test, request.reading)
     return study

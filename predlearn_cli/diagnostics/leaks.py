@@ -51,6 +51,17 @@ def leaks(study: Study) -> Iterator[Notice]:
         )
 
 
+def too_good(study: Study, held_out_mse: float) -> Iterator[Notice]:
+    """A regression on real data whose held-out error is essentially 0."""
+    data = study.data
+    if data.task == "regression" and not study.is_generated and held_out_mse < 1e-6 * data.y.var():
+        yield Notice(
+            "too-good",
+            "The held-out error is essentially 0, so the target seems to be computed from the features. List those "
+            "that will not be known when a prediction is needed in `dataset.ignore`.",
+        )
+
+
 def shared_rows(train: Dataset, test: Dataset) -> Iterator[Notice]:
     """More test rows repeat a training row than the training rows' own repeats would explain."""
     own, new = ([hash(row.tobytes()) for row in np.c_[each.x, each.y] + 0.0] for each in (train, test))
