@@ -33,9 +33,9 @@ class Machinery:
             stack.enter_context(cores(jobs))
             cluster = None
             if self.scheduler:
-                from predlearn_cli.execution.cluster import Cluster
+                from predlearn_cli.execution.scheduler import DaskWorkers
 
-                stack.callback((cluster := Cluster(self.scheduler)).close)
+                stack.callback((cluster := DaskWorkers(self.scheduler)).close)
             progress = stack.enter_context(_progress(not output.quiet and sys.stderr.isatty()))
             checkpoints = Checkpoints(self.resume, identity()) if self.resume else None
             yield Run(Dispatcher(jobs, cluster, checkpoints, progress), output.folder)

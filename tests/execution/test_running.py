@@ -136,7 +136,7 @@ def test_a_cluster(cli, cluster):
 
 
 def test_a_scheduler_that_does_not_answer(cli, monkeypatch):
-    monkeypatch.setattr("predlearn_cli.execution.cluster.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("predlearn_cli.execution.scheduler.CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:  # bound but not listening, so nothing else can be there
         reserved.bind(("127.0.0.1", 0))
         assert "No Dask scheduler answers" in cli.refused(

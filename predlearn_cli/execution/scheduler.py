@@ -19,7 +19,7 @@ CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a cluster may be without workers
 
 
-class Cluster:
+class DaskWorkers:
     def __init__(self, address: str) -> None:
         self.dask, self.address = import_extra("distributed", "dask", "--scheduler"), address
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
