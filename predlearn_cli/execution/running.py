@@ -22,6 +22,7 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.runner import SMALL_CELLS, Runner
 from predlearn_cli.execution.files import write_atomically
+from predlearn_cli.execution.progress import SILENT, Progress
 
 R = TypeVar("R")
 Task = Callable[[Dataset], Any]
@@ -111,7 +112,7 @@ class Dispatcher(Runner):
         jobs: int,
         cluster: Remote | None = None,
         checkpoints: Checkpoints | None = None,
-        progress: Callable[[int, int], None] = lambda done, total: None,
+        progress: Progress = SILENT,
     ) -> None:
         self.jobs, self.cluster, self.checkpoints, self.progress = jobs, cluster, checkpoints, progress
         self.calls = 0  # a command makes the same calls in the same order every time, which names its checkpoints
@@ -128,12 +129,12 @@ class Dispatcher(Runner):
             done[index] = result
             if stored:
                 stored.save(f"{self.calls}-{index}", result)
-            self.progress(len(done), len(tasks))
+            self.progress.advance()
 
         def run_here(index: int, data: Dataset) -> None:
             finish(index, tasks[index](data))
 
-        self.progress(len(done), len(tasks))
+        self.progress.begin(len(done), len(tasks))
         remote = self.cluster
         if remote is None and data.x.size >= SMALL_CELLS:
             super().run([partial(run_here, index) for index in left], data)
