@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from predlearn_cli.core.arrays import Floats, Ints
 MISSING = ("", "?", "NA", "N/A", "NaN", "n/a", "nan", "NAN")
 Missing = Sequence[str] | Mapping[str, Sequence[str]]
 """Spellings in place of the usual ones; or, by column, in addition to them."""
+Declared = Literal["category", "ordered", "string", "date"]
+"""What a typed format says that a column holds. Ordered levels are spelled in their order, and dates as ISO in UTC."""
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 
 
@@ -37,6 +40,10 @@ class Reading:
         added = (text for name, texts in self.missing.items() if name_key(name) == name_key(column) for text in texts)
         return [*usual, *added]
 
+    def lists_missing_in(self, column: str) -> bool:
+        """Whether `missing` is a mapping that names the column, if only to say that its values are real."""
+        return isinstance(self.missing, Mapping) and name_key(column) in map(name_key, self.missing)
+
     def skips(self, line: int) -> bool:
         return line <= self.skip if isinstance(self.skip, int) else line in self.skip
 
@@ -48,14 +55,39 @@ class Cells:
     name: str
     values: Floats | Ints
     spellings: list[str] | None = None
-    is_category: bool = False  # declared so by the format
+    declared: Declared | None = None  # if so, the spellings are exact, and the first stands for a null
     unnamed: bool = False
+    is_index: bool = False  # it names the rows, and is no feature
+    extremes: tuple[float, float] | None = None  # the least and greatest number, if the reader knows them
+
+    @property
+    def is_category(self) -> bool:
+        """Whether the format says so."""
+        return self.declared in ("category", "ordered")
 
     @staticmethod
-    def of_text(name: str, texts: Iterable[str], is_category: bool = False, unnamed: bool = False) -> "Cells":
+    def of_text(name: str, texts: Iterable[str], unnamed: bool = False) -> "Cells":
+        """Cells as a text file holds them, whose type is yet to be found."""
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int32)
-        return Cells(name, codes, [tidy(text) for text in seen], is_category, unnamed)
+        return Cells(name, codes, [tidy(text) for text in seen], unnamed=unnamed)
+
+    @staticmethod
+    def of_labels(name: str, labels: Iterable[str | None], declared: Declared = "category") -> "Cells":
+        """Labels to be taken exactly as they are. Only None is missing."""
+        seen: dict[str | None, int] = {None: 0}
+        codes = np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.int32)
+        return Cells(name, codes, [label or "" for label in seen], declared)
+
+    @staticmethod
+    def of_matrix(names: Iterable[str], matrix: Floats) -> list["Cells"]:
+        """Views of its columns. Their extremes are found together, as a pass down one column of many is slow."""
+        if not len(matrix):
+            return [Cells(name, values) for name, values in zip(names, matrix.T, strict=True)]
+        extremes = zip(np.fmin.reduce(matrix).tolist(), np.fmax.reduce(matrix).tolist(), strict=True)
+        return [
+            Cells(name, values, extremes=ends) for name, values, ends in zip(names, matrix.T, extremes, strict=True)
+        ]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Typing a column of cells. A fault is raised only when the column is used, and names the cell and the remedy."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.data.cells import MISSING, Cells, Reading, Sheet, name_key, spell
-from predlearn_cli.data.columns import dates, numbers
+from predlearn_cli.data.columns import codes, dates, numbers
 
 MAX_MAGNITUDE = 1e100  # squares and their sums must neither overflow nor underflow
 Kind = Literal["number", "category", "date", "text", "empty"]
@@ -59,21 +60,28 @@ class Column:
 
     @cached_property
     def kind(self) -> Kind:
-        if self.cells.spellings is None and not self.cells.is_category:
-            return "empty" if np.isnan(self._own_numbers[:99]).all() and np.isnan(self._own_numbers).all() else "number"
-        rows, distinct = self.count_present(), int(self.present.sum())
+        if self.cells.spellings is None:
+            return "empty" if math.isnan(self.extremes[0]) else "number"
+        rows, distinct, declared = self.count_present(), int(self.present.sum()), self.cells.declared
         if not rows:
             return "empty"
+        if declared == "date":
+            return "date"
         if self.cells.is_category:
             return "category"
         parsed = ~np.isnan(list(self.readings.values())).all(axis=0) & self.present
-        if 2 * self.counts[parsed].sum() >= rows or 2 * np.count_nonzero(parsed) > max(distinct, 5):
+        if not declared and (2 * self.counts[parsed].sum() >= rows or 2 * np.count_nonzero(parsed) > max(distinct, 5)):
             return "number"
         sample = [self.spellings[index] for index in np.flatnonzero(self.present)[:200]]
         if 2 * sum(map(dates.looks_like_date, sample)) > len(sample):
             return "date"
         units = len({text.lstrip("0123456789.,-+ ") for text in sample})
-        if units <= 3 and distinct > 4 * units and 10 * sum(map(numbers.has_unit, sample)) > 9 * len(sample):
+        if (
+            not declared
+            and units <= 3
+            and distinct > 4 * units
+            and 10 * sum(map(numbers.has_unit, sample)) > 9 * len(sample)
+        ):
             return "number"  # so that it is refused, where a few doses or seats are labels
         return "text" if distinct > max(20, rows / 2) or 8 <= distinct == rows else "category"
 
@@ -85,7 +93,7 @@ class Column:
     @cached_property
     def numbers(self) -> Floats:
         """NaN where missing."""
-        values = self._unchecked_numbers()
+        values = self._unchecked_numbers
         if values.dtype.kind != "f" or MAX_MAGNITUDE**-2 < float(np.dot(values, values)) < MAX_MAGNITUDE**2:
             return values
         sizes = np.nan_to_num(np.abs(values, dtype=float))
@@ -94,6 +102,30 @@ class Column:
             raise self._stray(int(sizes.argmax()), f"within the limits for a column's largest number, {limits}")
         return values
 
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The least and greatest of its numbers; NaN if it has none."""
+        if self.cells.extremes and not self._missing_numbers:
+            return self.cells.extremes
+        values = self._unchecked_numbers
+        return (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))) if len(values) else (np.nan, np.nan)
+
+    @cached_property
+    def suspect_codes(self) -> list[str]:
+        """Numbers such as -999 that seem to stand for a missing value, unless `missing` names this column."""
+        if self.kind != "number" or not any(map(codes.is_customary, self.extremes)):
+            return []
+        if self.context.reading.lists_missing_in(self.name):
+            return []
+        return [spell(code) for code in codes.suspects(self._unchecked_numbers)]
+
+    @cached_property
+    def order(self) -> Floats:
+        """The rank of each date, time or number among the distinct ones; NaN where missing."""
+        values = self.numbers if self.kind == "number" and not self.context.reading.date_format else self.days
+        return np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
+
+    @cached_property
     def _unchecked_numbers(self) -> Floats:
         if self.cells.spellings is None:
             return self._own_numbers
@@ -242,7 +274,7 @@ class Column:
         return [self.spellings[code] for code in self.codes]
 
     def rows(self, kept: Ints, context: Context) -> "Column":
-        return Column(replace(self.cells, values=self.cells.values[kept]), context)
+        return Column(replace(self.cells, values=self.cells.values[kept], extremes=None), context)
 
     # The distinct spellings, which all the above work on
 
@@ -268,7 +300,7 @@ class Column:
     @property
     def _missing(self) -> Sequence[str]:
         """A format that declares its levels may well have one called NA."""
-        return self.context.reading.missing_in(self.name, ("", "?") if self.cells.is_category else MISSING)
+        return self.context.reading.missing_in(self.name, () if self.cells.declared else MISSING)
 
     @property
     def _missing_numbers(self) -> list[float]:
@@ -283,6 +315,8 @@ class Column:
     def present(self) -> Bools:
         missing = set(self._missing) | ({""} if self.cells.spellings is None else set())
         present: Bools = np.array([text not in missing for text in self.spellings], dtype=bool) & (self.counts > 0)
+        if self.cells.declared:
+            present[0] = False
         if codes := self._missing_numbers:
             present &= ~np.isin(list(self.readings.values()), codes).any(axis=0)
         return present

@@ -30,7 +30,9 @@ def labels_of(column: Column, as_spelled: bool = False) -> Labels:
     texts = [column.spellings[index] for index in present]
     values = next((each[present] for each in column.readings.values() if not np.isnan(each[present]).any()), None)
     keys: Sequence[object] = texts if match_case or values is not None else [label_key(text) for text in texts]
-    if values is not None and not as_spelled and np.abs(values).max(initial=0) < 2**53:
+    if column.cells.declared:
+        keys = texts
+    elif values is not None and not as_spelled and np.abs(values).max(initial=0) < 2**53:
         keys = values.tolist()
     elif match_case is None and len(set(keys)) == 1 and len(set(texts)) > 2:
         raise UserError(
@@ -43,6 +45,8 @@ def labels_of(column: Column, as_spelled: bool = False) -> Labels:
     for i in sorted(range(len(texts)), key=lambda i: (-counts[i], texts[i])):
         commonest.setdefault(keys[i], i)
     order = sorted(commonest.values(), key=lambda i: texts[i] if values is None else (values[i], texts[i]))
+    if column.cells.declared == "ordered":
+        order.sort()
     code_of_key = {keys[i]: code for code, i in enumerate(order)}
     codes = np.full(len(column.spellings), np.nan)
     codes[present] = [code_of_key[key] for key in keys]

@@ -47,7 +47,12 @@ def read_arff(source: Source, reading: Reading) -> Sheet:
         return row
 
     body = list(Layout(source.name, names, None, 0, len(names), []).body((n, cells(n, line)) for n, line in lines))
-    columns = [Cells.of_text(name, (row[j] for _, row in body), zeros[j] is not None) for j, name in enumerate(names)]
+    columns = [
+        Cells.of_text(name, (row[j] for _, row in body))
+        if zeros[j] is None
+        else Cells.of_labels(name, (None if row[j] in ("", "?") else row[j] for _, row in body))
+        for j, name in enumerate(names)
+    ]
     return Sheet(columns, np.array([number for number, _ in body]), decimals=frozenset("."))
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.core.errors import UserError, import_extra, listing
-from predlearn_cli.data.cells import Cells, Reading, Sheet, tidy
+from predlearn_cli.data.cells import Cells, Reading, Sheet
+from predlearn_cli.data.formats.frame import sheet_of
 from predlearn_cli.data.formats.layout import refuse_repeated_names
 from predlearn_cli.data.formats.source import Source, refuse_large_archive, refuse_large_table
 
@@ -30,7 +31,8 @@ def read_npz(source: Source, reading: Reading) -> Sheet:
         ) from None
     x = x.reshape(len(x), int(np.prod(x.shape[1:])))
     refuse_large_table(source.name, *x.shape)
-    columns = [_cells(f"x{j + 1}", column) for j, column in enumerate(x.T)]
+    names = [f"x{j + 1}" for j in range(x.shape[1])]
+    columns = Cells.of_matrix(names, x) if x.dtype.kind in "iuf" else list(map(_cells, names, x.T))
     if y is None:
         return Sheet(columns, shape=x.shape[1:])
     if y.shape not in ((len(x),), (len(x), 1)):
@@ -42,26 +44,22 @@ def read_npz(source: Source, reading: Reading) -> Sheet:
 
 def read_parquet(source: Source, reading: Reading) -> Sheet:
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
+    import pandas as pd
     import pyarrow as pa
 
     try:
         with source.open() as file:
             stored = parquet.ParquetFile(file)
             refuse_large_table(source.name, stored.metadata.num_rows, stored.metadata.num_columns)
-            table = stored.read()
-    except (pa.ArrowException, OSError) as error:
+            refuse_repeated_names(stored.schema_arrow.names, source.name)
+            frame = pd.read_parquet(file, engine="pyarrow", dtype_backend="numpy_nullable")
+            described = (stored.schema_arrow.pandas_metadata or {}).get("columns", ())
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"This is not a readable Parquet file ({error}).", "Get a whole copy.", source.name) from None
-    names = [tidy(name) for name in table.column_names]
-    refuse_repeated_names(names, source.name)
-    columns = []
-    for name, column in zip(names, table.columns, strict=True):
-        unnamed = name.startswith("__index_level_")
-        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-            columns.append(Cells(name, column.to_numpy(), unnamed=unnamed))
-        else:
-            texts = ("" if value is None else str(value) for value in column.to_pylist())
-            columns.append(Cells.of_text(name, texts, pa.types.is_dictionary(column.type), unnamed))
-    return Sheet(columns, decimals=frozenset("."))
+    # A Categorical of numbers is stored as plain numbers, and only pandas' metadata tells.
+    categorical = {column.get("field_name") for column in described if column.get("pandas_type") == "categorical"}
+    frame = frame.astype({name: "category" for name in frame.columns if str(name) in categorical})
+    return sheet_of(frame, source.name)
 
 
 def _cells(name: str, array: Any) -> Cells:

@@ -3,13 +3,14 @@
 import hashlib
 import math
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError, listing
-from predlearn_cli.data.cells import Cells, Reading, Sheet
+from predlearn_cli.data.cells import Cells, Reading, Sheet, spell, tidy
 from predlearn_cli.data.formats.source import Source, refuse_large_table
 
 TARGET = "label"
@@ -36,7 +37,9 @@ def read_idx(source: Source, reading: Reading) -> Sheet:
         raise UserError(
             f"There are {len(labels):,} labels for {len(images):,} images.", "Use the matching file.", beside.name
         )
-    return Sheet([*_pixels(images), Cells(TARGET, labels, is_category=True)], target=TARGET, shape=images.shape[1:])
+    return Sheet(
+        [*_pixels(images), Cells.of_labels(TARGET, map(spell, labels.tolist()))], target=TARGET, shape=images.shape[1:]
+    )
 
 
 def picture_files(folder: Path) -> list[Path]:
@@ -80,10 +83,10 @@ def read_pictures(folder: Path) -> tuple[Sheet, str]:
         digest.update(name.encode(errors="replace") + file.read_bytes())
     stack = np.array(np.broadcast_arrays(*pictures))  # grey among colour repeats in each channel
     stack = stack[..., 0] if stack.shape[-1] == 1 else stack
-    columns = [Cells.of_text("file", names, unnamed=True), *_pixels(stack)]
+    columns = [replace(Cells.of_labels("file", names, "string"), unnamed=True, is_index=True), *_pixels(stack)]
     if "/" not in names[0]:
         return Sheet(columns, shape=stack.shape[1:]), digest.hexdigest()
-    classes = Cells.of_text(TARGET, (file.parent.name for file in files), is_category=True)
+    classes = Cells.of_labels(TARGET, (tidy(file.parent.name) for file in files))
     empty = sorted({each.name for each in folder.glob("[!._]*") if each.is_dir()} - set(classes.spellings or ()))
     notes = [f"found no pictures in {listing(empty)}"] if empty else []
     return Sheet([*columns, classes], notes=notes, target=TARGET, shape=stack.shape[1:]), digest.hexdigest()

@@ -1,0 +1,134 @@
+"""A pandas DataFrame, whose dtypes are believed."""
+
+import hashlib
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.data.cells import Cells, Declared, Reading, Sheet, name_key, spell, tidy
+from predlearn_cli.data.formats.layout import refuse_repeated_names
+from predlearn_cli.data.formats.source import refuse_large_table
+from predlearn_cli.data.table import Table
+
+SOURCE = "DataFrame"
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+
+
+def read_frame(frame: Any, reading: Reading) -> Table:
+    """The frame is never changed. Its index, unless it just counts from 0, leads the columns."""
+    refuse_large_table(SOURCE, *frame.shape)
+    sheet = sheet_of(frame, SOURCE)
+    return Table.of(SOURCE, sheet, reading, {"sha256": _digest(sheet.columns)})
+
+
+def sheet_of(frame: Any, source: str) -> Sheet:
+    """A frame's index and columns as cells."""
+    names = [_name(label) for label in frame.columns]
+    refuse_repeated_names(names, source)
+    columns = [
+        replace(_cells(name or f"Unnamed: {j}", series), unnamed=not name)
+        for j, (name, (_, series)) in enumerate(zip(names, frame.items(), strict=True))
+    ]
+    durations = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind == "m"]
+    notes = [f"took the durations in {name} as days" for name in durations]
+    return Sheet([*_index(frame.index, names), *columns], notes=notes, decimals=frozenset("."))
+
+
+def _name(label: Any) -> str:
+    parts = label if isinstance(label, tuple) else (label,)
+    return tidy("_".join(str(part) for part in parts if part is not None and str(part)))
+
+
+def _index(index: Any, names: list[str]) -> list[Cells]:
+    """A column per level. One with no name of its own is called what Parquet calls it."""
+    import pandas as pd
+
+    if index.names == [None] and index.equals(pd.RangeIndex(len(index))):
+        return []
+    taken = {"", *map(name_key, names)}
+    levels = []
+    for level, label in enumerate(index.names):
+        unnamed = name_key(_name(label)) in taken
+        name = f"__index_level_{level}__" if unnamed else _name(label)
+        taken.add(name_key(name))
+        cells = _cells(name, pd.Series(index.get_level_values(level)))
+        levels.append(replace(cells, unnamed=unnamed, is_index=True))
+    return levels
+
+
+def _cells(name: str, series: Any) -> Cells:
+    import pandas as pd
+
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+        return Cells(name, series.to_numpy())
+    if isinstance(dtype, pd.SparseDtype):
+        return _cells(name, series.sparse.to_dense())
+    if isinstance(dtype, pd.ArrowDtype) and dtype.kind not in "iuf":
+        import pyarrow as pa
+
+        series = pa.array(series).to_pandas()
+        dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        levels = [_label(level) for level in dtype.categories]
+        return _coded(name, series.cat.codes.to_numpy(), levels, "ordered" if dtype.ordered else "category")
+    if isinstance(dtype, pd.PeriodDtype):
+        return _dates(name, series.dt.start_time)
+    held = pd.api.types.infer_dtype(series.dropna())
+    if held in _NUMBERS:
+        return _numbers(name, series, whole=held == "integer")
+    if held in ("datetime64", "datetime", "date"):
+        return _dates(name, series)
+    if held in ("timedelta64", "timedelta"):
+        return Cells(name, (pd.to_timedelta(series) / pd.Timedelta(days=1)).to_numpy())
+    if held in ("string", "boolean"):
+        codes, labels = pd.factorize(series)
+        return _coded(name, codes, list(map(str, labels.tolist())), "string" if held == "string" else "category")
+    return _mixture(name, series)
+
+
+def _numbers(name: str, series: Any, whole: bool) -> Cells:
+    single = getattr(series.dtype, "numpy_dtype", None) == np.float32
+    values = series.to_numpy(dtype=np.float32 if single else float, na_value=np.nan)
+    if whole and (np.abs(values) >= 2**53).any():  # ids or nanoseconds, which floats would merge
+        return _mixture(name, series)
+    return Cells(name, values)
+
+
+def _dates(name: str, series: Any) -> Cells:
+    import pandas as pd
+
+    try:
+        codes, moments = pd.factorize(pd.to_datetime(series, utc=True))
+    except pd.errors.OutOfBoundsDatetime:
+        return _mixture(name, series)
+    stamps = moments.tz_localize(None).to_numpy()
+    unit: Any = next((unit for unit in ("D", "s") if (stamps.astype(f"M8[{unit}]") == stamps).all()), None)
+    return _coded(name, codes, np.datetime_as_string(stamps, unit=unit).tolist(), "date")
+
+
+def _mixture(name: str, series: Any) -> Cells:
+    """Objects of several types declare nothing, so they are typed as a text file's cells are."""
+    values = zip(series.tolist(), series.isna().tolist(), strict=True)
+    return Cells.of_text(name, ("" if is_null else _label(value) for value, is_null in values))
+
+
+def _coded(name: str, codes: Any, spellings: list[str], declared: Declared) -> Cells:
+    """pandas codes a null as -1."""
+    return Cells(name, codes.astype(np.int32) + 1, ["", *spellings], declared)
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return spell(value) if isinstance(value, float) else str(value)
+
+
+def _digest(columns: list[Cells]) -> str:
+    digest = hashlib.sha256()
+    for cells in columns:
+        digest.update(json.dumps([cells.name, cells.declared, cells.values.dtype.str, cells.spellings]).encode())
+        digest.update(np.ascontiguousarray(cells.values).data)
+    return digest.hexdigest()
