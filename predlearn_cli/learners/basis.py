@@ -9,6 +9,7 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Bools, Floats, Ints, squared_norms
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.description import Description
 from predlearn_cli.core.learner import (
     Learner,
     LeftOut,
@@ -24,8 +25,10 @@ from predlearn_cli.core.resampling.leave_one_out import sole_extremes
 from predlearn_cli.learners.parts.expansion import function_width, more_coefficients_than_rows, refuse_large_matrix
 from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.functions import Functions, Kind
+from predlearn_cli.learners.parts.grids import affordable_terms
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
 
+DEFAULT_TERMS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
 LEAST_SD = 1e-9  # the functions are of size 1, so one that varies less does not reach the data
 
 
@@ -40,6 +43,9 @@ class BasisPath(ModelPath):
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
         return self.models[0].parameters(encoding, classes)
 
+    def describe(self, training: Training) -> Description:
+        return self.models[0].describe(training)
+
 
 @dataclass(frozen=True)
 class Basis(Learner):
@@ -49,6 +55,11 @@ class Basis(Learner):
     axis = Option("terms", int, "functions per numeric input", low=1, simpler="low")
 
     kind: Kind = option(Kind, "spline", "cosines, Gaussian bumps, or natural cubic splines")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        numbers, levels = training.encoding.free_inputs
+        most = (affordable_terms(len(training.y)) - sum(levels)) / numbers if numbers else 1
+        return {"terms": [terms for terms in DEFAULT_TERMS if terms <= max(most, 1)]}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         fitted = [terms for terms in values if terms * len(data.numeric) < len(data)]

@@ -9,11 +9,13 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, row_blocks
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.description import Description, ParameterTable
+from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training
 from predlearn_cli.core.losses import LEAST_PROBABILITY
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.learners.parts.grids import FINE, log_steps, variance_range
 from predlearn_cli.learners.parts.tallies import level_codes, level_counts, log_normal, normals
 
 MAX_KERNEL_ROWS = 30_000
@@ -44,6 +46,9 @@ class MlePath(ModelPath):
                 for j, feature in enumerate(encoding.features)
             }
         }
+
+    def describe(self, training: Training) -> Description:
+        return [_table_by_column(self.parameters(training.encoding, ())["parameters"])]
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,10 @@ class KdePath(ModelPath):
         widths = zip(encoding.names, self.bandwidths[0] / encoding.factor, strict=True)
         return {"training_rows": len(self.z), "parameters": {name: {"bandwidth": width} for name, width in widths}}
 
+    def describe(self, training: Training) -> Description:
+        table = _table_by_column(self.parameters(training.encoding, ())["parameters"])
+        return [table, f"The model is its {counted(len(self.z), 'training row')}."]
+
 
 @dataclass(frozen=True)
 class Kde(Learner):
@@ -99,6 +108,10 @@ class Kde(Learner):
     summary = "A Gaussian kernel estimate."
     tasks = ("density",)
     axis = Option("bandwidth", float, "the kernel's sd on the scaled inputs", low=0, above_low=True, simpler="high")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        least, greatest = variance_range(training)
+        return {"bandwidth": log_steps(0.01 * least**0.5, 2 * greatest**0.5, FINE)}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         for feature in data.features:
@@ -121,6 +134,15 @@ class Kde(Learner):
         notices = tuple(_constant(constant[0], index) for index in range(len(values))) if constant else ()
         stretch, dof = float(np.log(encoding.factor).sum()), np.full(len(values), np.nan)
         return KdePath(training.z, np.array(values, dtype=float), stretch, dof=dof, notices=notices)
+
+
+def _table_by_column(parameters: dict[str, dict[str, float]]) -> ParameterTable:
+    rows = [
+        ["" if place else column, name, float(value)]
+        for column, own in parameters.items()
+        for place, (name, value) in enumerate(own.items())
+    ]
+    return ParameterTable(["column", "parameter or level", "value"], rows)
 
 
 def _constant(name: str, index: int) -> Notice:

@@ -9,12 +9,13 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import MAX_CELLS, Floats, Ints, softmax
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.description import Description
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training
 from predlearn_cli.core.moments import moments_of
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.core.preprocessing import Encoding
-from predlearn_cli.learners.parts.tallies import VARIANCE_FLOOR
+from predlearn_cli.learners.parts.tallies import VARIANCE_FLOOR, table_by_class
 
 LEAST_EIGENVALUE = 1e-10
 
@@ -49,17 +50,27 @@ class GaussianBayesPath(ModelPath):
         return Prediction(softmax(scores))
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        names = [encoding.names[j] for j in self.inputs]
-        offset, factor = encoding.offset[self.inputs], encoding.factor[self.inputs]
-        tables: dict[str, Any] = {name: {} for name in names}
         covariances = {}
         for code, normal in self.normals.items():
-            sd = normal.sd / factor
-            covariances[classes[code]] = (normal.axes * normal.variances[:, 0]) @ normal.axes.T * np.outer(sd, sd)
-            for name, mean, variance in zip(names, offset + normal.mean / factor, sd**2, strict=True):
-                tables[name][classes[code]] = {"mean": mean, "variance": variance}
+            sd = normal.sd / encoding.factor[self.inputs]
+            correlations = (normal.axes * normal.variances[:, 0]) @ normal.axes.T
+            covariances[classes[code]] = correlations * np.outer(sd, sd)
+        return self._margins(encoding, classes) | {"covariances": covariances}
+
+    def describe(self, training: Training) -> Description:
+        table = table_by_class(self._margins(training.encoding, training.classes))
+        return [table, "--format json adds each class's covariance matrix."]
+
+    def _margins(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
+        """The priors, and each input's mean and variance by class."""
+        names = encoding.names
+        offset, factor = encoding.offset[self.inputs], encoding.factor[self.inputs]
+        tables: dict[str, Any] = {names[j]: {} for j in self.inputs}
+        for code, normal in self.normals.items():
+            for j, mean, sd in zip(self.inputs, offset + normal.mean / factor, normal.sd / factor, strict=True):
+                tables[names[j]][classes[code]] = {"mean": mean, "variance": sd**2}
         priors = {classes[code]: normal.prior for code, normal in self.normals.items()}
-        return {"priors": priors, "parameters": tables, "covariances": covariances}
+        return {"priors": priors, "parameters": tables}
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,13 @@ class GaussianBayes(Learner):
     summary = "A normal per class, its covariance shrunk toward its diagonal."
     tasks = ("classification",)
     axis = Option("shrinkage", float, "0 is full, 1 is naive", low=0, high=1, simpler="high")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """0 is left out where it would be singular: with a category, or a class of few rows."""
+        sizes = np.unique(training.y, return_counts=True)[1]
+        numbers, levels = training.encoding.free_inputs
+        full = [] if levels or sizes.min() < 2 * (numbers + 1) else [0.0]
+        return {"shrinkage": [*full, 0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0]}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         if len(data.classes) * inputs**2 > MAX_CELLS / 4:

@@ -14,17 +14,20 @@ from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, Option, Training, option
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.learners.parts.expansion import Inputs
+from predlearn_cli.learners.parts.grids import log_steps
 from predlearn_cli.learners.parts.linear_path import LinearPath
 from predlearn_cli.learners.parts.logistic_path import ClassModel, LogisticPath
 from predlearn_cli.learners.parts.newton import Objective
 from predlearn_cli.learners.parts.spectrum import Spectrum
 
 MAX_WORK = 2e11  # steps × cells, for one logistic fit
+DEFAULT_WORK = 1e9
+MAX_STEPS = 10_000_000
 
 
 @dataclass(frozen=True)
 class GradientLearner(Learner):
-    axis = Option("steps", int, "gradient steps", low=0, high=10_000_000, simpler="low")
+    axis = Option("steps", int, "gradient steps", low=0, high=MAX_STEPS, simpler="low")
 
     rate: float | None = option(
         float, None, "the step size; by default, one that cannot diverge", low=0, above_low=True, simpler="low"
@@ -40,6 +43,10 @@ class LinearGd(GradientLearner):
     name = "linear-gd"
     summary = "Gradient descent on half the mean squared error, stopped early."
     tasks = ("regression",)
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """Any number of steps costs the same."""
+        return {"steps": [0, *map(int, log_steps(1, MAX_STEPS))]}
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
         """Along an axis of curvature e, t steps cover the share 1 − (1 − rate·e)^t of the way to least squares."""
@@ -66,6 +73,11 @@ class LogisticGd(GradientLearner):
     name = "logistic-gd"
     summary = "Gradient ascent on the mean log-likelihood, stopped early."
     tasks = ("classification",)
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        cells = len(training.y) * len(training.encoding.source)
+        most = np.clip(DEFAULT_WORK / cells, 100, 1000)
+        return {"steps": [0, *map(int, log_steps(1, most))]}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         if values[-1] * len(data) * inputs > MAX_WORK:

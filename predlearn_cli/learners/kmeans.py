@@ -9,6 +9,7 @@ import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import EQUAL, Floats, Ints, row_blocks, squared_norms
+from predlearn_cli.core.description import Description, ParameterTable
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training, option
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.core.preprocessing import Encoding
@@ -35,6 +36,12 @@ class KMeansPath(ModelPath):
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
         return {"columns": encoding.names, "centres": encoding.restore(self.centres[0]), "sizes": self.sizes[0]}
 
+    def describe(self, training: Training) -> Description:
+        centres = training.encoding.restore(self.centres[0])
+        rows = [[name, *values] for name, values in zip(training.encoding.names, centres.T.tolist(), strict=True)]
+        header = ["cluster", *(str(number + 1) for number in range(len(centres)))]
+        return [ParameterTable(header, [["rows", *self.sizes[0].tolist()], *rows])]
+
 
 @dataclass(frozen=True)
 class KMeans(Learner):
@@ -44,6 +51,11 @@ class KMeans(Learner):
     axis = Option("clusters", int, "centres", low=1, simpler="low")
 
     starts: int = option(int, 20, "k-means++ starts, of which the best is kept", low=1, high=10_000, simpler="low")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """Prediction strength clusters a fold's held-out rows alone, so few rows bear few clusters."""
+        most = int(np.clip(len(training.y) // 10, 2, 12))
+        return {"clusters": list(range(1, most + 1))}
 
     def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return f"{value:,} clusters exceed the {rows:,} training rows" if value > rows else None

@@ -10,6 +10,8 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Task
+from predlearn_cli.core.description import Description
+from predlearn_cli.core.errors import counted
 from predlearn_cli.core.learner import (
     Learner,
     LeftOut,
@@ -22,6 +24,7 @@ from predlearn_cli.core.learner import (
 )
 from predlearn_cli.core.neighbours import NeighbourIndex, Neighbours
 from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.learners.parts.grids import counts_up_to
 
 Ties = Literal["share", "first"]
 
@@ -119,6 +122,9 @@ class KnnPath(ModelPath):
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
         return {"training_rows": len(self.y)}
 
+    def describe(self, training: Training) -> Description:
+        return [f"The model is its {counted(len(self.y), 'training row')}."]
+
 
 def _speakers(z: Floats, reach: int) -> Ints | None:
     """For each row, itself; or, past the first `reach` copies of its point, the next copy. None if no row is past."""
@@ -146,6 +152,9 @@ class Knn(Learner):
     def described(cls, task: Task) -> str:
         answer = {"regression": "mean", "classification": "vote"}.get(task, "median")
         return f"the {answer} of the k nearest training rows by Euclidean distance"
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        return {"k": counts_up_to(min(len(training.y) / 2, 200))}
 
     def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return f"k = {value:,} exceeds the {rows:,} training rows" if value > rows else None

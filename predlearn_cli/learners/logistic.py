@@ -11,6 +11,7 @@ from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, Option, Training, option
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.learners.parts import grids
 from predlearn_cli.learners.parts.expansion import (
     more_coefficients_than_rows,
     polynomial_width,
@@ -42,6 +43,9 @@ class Logistic(Learner):
     @classmethod
     def described(cls, task: Task) -> str:
         return f"{'proportional-odds ' * (task == 'ordinal')}logistic regression with the penalty λ‖w‖²/2"
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        return {"lambda": grids.penalties(training, self.degree)}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         width = polynomial_width(data, self.degree)

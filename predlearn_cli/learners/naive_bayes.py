@@ -8,9 +8,11 @@ import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, softmax
+from predlearn_cli.core.description import Description
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training
 from predlearn_cli.core.preprocessing import Encoding
-from predlearn_cli.learners.parts.tallies import level_codes, level_counts, log_normal, normals
+from predlearn_cli.learners.parts.grids import log_steps
+from predlearn_cli.learners.parts.tallies import level_codes, level_counts, log_normal, normals, table_by_class
 
 # Smoothing 0 is taken as a limit: a row that every class rules out goes to the class that rules it out least.
 LEAST_SMOOTHING = 1e-100
@@ -58,6 +60,9 @@ class NaiveBayesPath(ModelPath):
             tables[feature.name] = dict(zip(classes, rows, strict=True))
         return {"priors": dict(zip(classes, self.priors, strict=True)), "parameters": tables}
 
+    def describe(self, training: Training) -> Description:
+        return [table_by_class(self.parameters(training.encoding, training.classes))]
+
 
 @dataclass(frozen=True)
 class NaiveBayes(Learner):
@@ -66,6 +71,11 @@ class NaiveBayes(Learner):
     tasks = ("classification",)
     axis = Option("smoothing", float, "added to each level's count", low=0, simpler="high")
     raw_inputs = True
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """Without a category there is nothing to smooth."""
+        has_levels = any(feature.levels for feature in training.encoding.features)
+        return {"smoothing": [0.0, *log_steps(0.01, max(100, len(training.y) / 10))] if has_levels else [1.0]}
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> NaiveBayesPath:
         x, y, classes = training.z, training.y, len(training.classes)

@@ -10,6 +10,7 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.description import Description, ParameterTable
 from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training, option
 from predlearn_cli.core.notices import SKIPPED, Notice
@@ -44,6 +45,15 @@ class PiecewisePath(ModelPath):
         pieces = [{"intercept": a - b * low / span, "slope": b / span} for a, b in self.lines[0]]
         return {"knots": low + span * self.knots[0], "pieces": pieces}
 
+    def describe(self, training: Training) -> Description:
+        model = self.parameters(training.encoding, ())
+        spans = pairwise([None, *model["knots"].tolist(), None])
+        rows = [
+            [number, *span, float(piece["intercept"]), float(piece["slope"])]
+            for number, (span, piece) in enumerate(zip(spans, model["pieces"], strict=True), 1)
+        ]
+        return [ParameterTable(["piece", "from", "to", "intercept", "slope"], rows)]
+
 
 @dataclass(frozen=True)
 class Piecewise(Learner):
@@ -53,6 +63,10 @@ class Piecewise(Learner):
     axis = Option("segments", int, "pieces", low=1, simpler="low")
 
     continuous: bool = option(bool, True, "whether the pieces meet")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        distinct = len(np.unique(training.z[:, 0]))
+        return {"segments": [1, *(count for count in range(2, 9) if self._dof(count) <= distinct * 2 / 3)]}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         if len(data.features) != 1 or not len(data.numeric):

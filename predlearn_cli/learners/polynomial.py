@@ -19,12 +19,14 @@ from predlearn_cli.core.moments import Moments, moments_of
 from predlearn_cli.core.preprocessing import Encoding, Preprocess, unchanged
 from predlearn_cli.learners.parts.expansion import more_coefficients_than_rows, polynomial_width
 from predlearn_cli.learners.parts.factoring import RANK_TOLERANCE, SAFE_CONDITION, triangular_factor
+from predlearn_cli.learners.parts.grids import affordable_terms
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
 from predlearn_cli.learners.parts.polynomials import MAX_DEGREE, Polynomials, count_terms, exponents_up_to
 
 SKETCH = 256  # values per input that shape its polynomials
 MANY_ROWS = 5000  # below this, folds are refitted
 MOST_SHARED_TERMS = 100
+MOST_DEFAULT_DEGREE = 15
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Polynomial(Learner):
     summary = "Least squares on all terms up to a total degree."
     tasks = ("regression",)
     axis: ClassVar[Option | None] = Option("degree", int, "0 is the constant", low=0, simpler="low")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """Degrees 0 and 1, and each higher one that adds terms and is affordable."""
+        if self.axis is None:
+            return {}
+        terms = [count_terms(degree, *training.encoding.free_inputs) for degree in range(MOST_DEFAULT_DEGREE + 1)]
+        most = affordable_terms(len(training.y))
+        higher = [degree for degree in range(2, len(terms)) if terms[degree - 1] < terms[degree] <= most]
+        return {"degree": [0, 1, *higher]}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         numbers = int(np.count_nonzero(np.fmax.reduce(data.numbers) > np.fmin.reduce(data.numbers)))

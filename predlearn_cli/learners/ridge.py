@@ -22,6 +22,7 @@ from predlearn_cli.core.learner import (
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
 from predlearn_cli.core.resampling.leave_one_out import sole_extremes
+from predlearn_cli.learners.parts import grids
 from predlearn_cli.learners.parts.expansion import (
     Expansion,
     Inputs,
@@ -48,6 +49,15 @@ class Ridge(Learner):
     degree: int = option(int, 1, "expand the inputs to polynomials first", low=1, simpler="low")
     kind: Kind | None = option(Kind, None, "or expand them to these functions")
     terms: int | None = option(int, None, "functions per numeric input, with `kind`", low=1, simpler="low")
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        """With 0 where least squares is cheap and well determined, since it is then often the best."""
+        rows = len(training.y)
+        inputs = len(training.encoding.source)
+        if self.kind:  # the functions are of size 1, whatever the inputs' scale
+            return {"lambda": grids.log_steps(1e-6, 10 * rows)}
+        least_squares = [0.0] if self.degree == 1 and inputs < grids.affordable_terms(rows) / 2 else []
+        return {"lambda": least_squares + grids.penalties(training, self.degree)}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         if (self.kind is None) != (self.terms is None) or (self.kind and self.degree > 1):

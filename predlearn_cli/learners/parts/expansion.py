@@ -1,4 +1,8 @@
-"""The columns that a linear model weighs: the inputs themselves, their monomials, or basis functions."""
+"""The columns that a linear model weighs: the inputs themselves, their monomials, or basis functions.
+
+Each expansion can `expand` inputs to its columns, give those columns' `names`, and restate weights on them as
+`coefficients` in the data's units.
+"""
 
 from dataclasses import dataclass
 
@@ -13,24 +17,27 @@ from predlearn_cli.learners.parts.functions import Functions
 from predlearn_cli.learners.parts.polynomials import (
     MAX_TERMS,
     Polynomials,
-    Term,
     count_terms,
-    named_coefficients,
     refuse_large_expansion,
     spelled,
 )
+from predlearn_cli.learners.parts.terms import Coefficients, input_coefficients
 
 
 @stored("inputs")
 @dataclass(frozen=True)
 class Inputs:
+    """The preprocessed inputs, as they are."""
+
     def expand(self, z: Floats) -> Floats:
         return z
 
-    def coefficients(self, weights: Floats, encoding: Encoding) -> dict[str, float]:
-        slopes = weights[1:] * encoding.factor
-        terms: dict[Term, float] = {((j, 1),): slope for j, slope in enumerate(slopes)}
-        return named_coefficients({(): weights[0] - slopes @ encoding.offset, **terms}, encoding)
+    def names(self, encoding: Encoding) -> list[str]:
+        return encoding.names
+
+    def coefficients(self, weights: Floats, encoding: Encoding) -> Coefficients:
+        """From weights (1 + m, …), the intercept's first."""
+        return input_coefficients(weights, encoding)
 
 
 Expansion = Inputs | Polynomials | Functions

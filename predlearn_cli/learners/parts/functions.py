@@ -9,7 +9,7 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.preprocessing import Encoding
-from predlearn_cli.learners.parts.polynomials import Term, named_coefficients
+from predlearn_cli.learners.parts.terms import Coefficients, Term, named_coefficients
 
 Kind = Literal["fourier", "rbf", "spline"]
 
@@ -71,15 +71,24 @@ class Functions:
         system = 4 * np.eye(inner) + np.eye(inner, k=1) + np.eye(inner, k=-1)
         return np.pad(np.linalg.solve(system, np.diff(np.eye(self.terms + 1), 2, axis=0)), ((1, 1), (0, 0)))
 
-    def coefficients(self, weights: Floats, encoding: Encoding) -> dict[str, float]:
-        """Weights (1 + p,), the intercept's first, by function; places are in the data's units."""
-        names, labels = encoding.names, []
+    def names(self, encoding: Encoding) -> list[str]:
+        """Such as 'spline2(age at 40)': places are in the data's units."""
+        inputs = encoding.names
+        names = []
         for j, low, span in zip(self.inputs, self.low, self.span, strict=True):
             places = encoding.offset[j] + (low + span * self._positions) / encoding.factor[j]
             for number, place in enumerate(places, 1):
-                at = "" if self.kind == "fourier" else f" at {place:.6g}"
-                labels.append(f"{'cos' if self.kind == 'fourier' else self.kind}{number}({names[j]}{at})")
-        levels: dict[Term, float] = {
-            ((int(j), 1),): weight for j, weight in zip(self.indicators, weights[1 + len(labels) :], strict=True)
+                if self.kind == "fourier":
+                    names.append(f"cos{number}({inputs[j]})")
+                else:
+                    names.append(f"{self.kind}{number}({inputs[j]} at {place:.6g})")
+        return names + [inputs[j] for j in self.indicators]
+
+    def coefficients(self, weights: Floats, encoding: Encoding) -> Coefficients:
+        """From weights (1 + p, …), the intercept's first."""
+        count = len(self.inputs) * len(self._positions)
+        functions = dict(zip(self.names(encoding)[:count], weights[1 : 1 + count], strict=True))
+        levels: dict[Term, Floats] = {
+            ((int(j), 1),): weight for j, weight in zip(self.indicators, weights[1 + count :], strict=True)
         }
-        return dict(zip(labels, weights[1:], strict=False)) | named_coefficients({(): weights[0], **levels}, encoding)
+        return functions | named_coefficients({(): weights[0], **levels}, encoding)

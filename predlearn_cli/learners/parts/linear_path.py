@@ -7,10 +7,12 @@ import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, row_blocks
-from predlearn_cli.core.learner import ModelPath, Prediction
+from predlearn_cli.core.description import CoefficientPath, Description
+from predlearn_cli.core.learner import ModelPath, Prediction, Training
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.expansion import Expansion, report
+from predlearn_cli.learners.parts.weights import coefficient_table, standardised
 
 LEAST_ROOM = 1e-4
 """Leave-one-out divides by 1 − leverage; a row with less room than this is refitted."""
@@ -46,8 +48,19 @@ class LinearPath(ModelPath):
         return errors if ((moments.sd @ np.abs(mix)) ** 2 < MOST_CANCELLING * errors).all() else None
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        shift = 0 if self.centre is None else self.centre @ self.weights[:, 0]
-        return report(self.expansion, self.intercept[0] - shift, self.weights[:, 0], encoding)
+        return report(self.expansion, self._first_intercept, self.weights[:, 0], encoding)
+
+    def describe(self, training: Training) -> Description:
+        weights = np.append(self._first_intercept, self.weights[:, 0])
+        return coefficient_table(self.expansion, weights[:, None], training)
+
+    def coefficient_path(self, training: Training) -> CoefficientPath | None:
+        return standardised(self.expansion, self.weights, training)
+
+    @property
+    def _first_intercept(self) -> float:
+        """At the path's first value, for columns that are not centred."""
+        return float(self.intercept[0] - (0 if self.centre is None else self.centre @ self.weights[:, 0]))
 
 
 def left_out(y: Floats, fitted: Floats, leverage: Floats) -> tuple[Prediction, Any]:

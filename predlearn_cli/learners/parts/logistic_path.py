@@ -7,11 +7,13 @@ import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints, row_blocks, softmax
+from predlearn_cli.core.description import CoefficientPath, Description
 from predlearn_cli.core.learner import ModelPath, Prediction, Training
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.expansion import Expansion, report
 from predlearn_cli.learners.parts.likelihoods import Binary, Likelihood, ProportionalOdds, Softmax, sigmoid
+from predlearn_cli.learners.parts.weights import coefficient_table, standardised
 
 
 @stored("logistic-path")
@@ -53,6 +55,27 @@ class LogisticPath(ModelPath):
         if len(names) == 2:
             return {"log_odds_of": names[1], **scores[1]}
         return {key: {name: each[key] for name, each in zip(names, scores, strict=True)} for key in scores[0]}
+
+    def describe(self, training: Training) -> Description:
+        names = [training.classes[code] for code in self.present]
+        slopes = self.weights[..., 0].T  # (p, scores)
+        if self.ordinal:
+            thresholds = self.parameters(training.encoding, training.classes)["thresholds"]
+            constants = {f"threshold {name}": float(cut) for name, cut in thresholds.items()}
+            table = coefficient_table(self.expansion, np.pad(slopes, ((1, 0), (0, 0))), training, constants=constants)
+            return [*table, "The log-odds of lying below a threshold are the threshold minus the terms' sum."]
+        weights = np.vstack([self.offsets[:, 0] - self.centre @ slopes, slopes])
+        if len(names) == 2:
+            return [*coefficient_table(self.expansion, weights[:, 1:], training), f"The log-odds of {names[1]}."]
+        table = coefficient_table(self.expansion, weights, training, names)
+        return [*table, "Each class's score, in the data's units; the probabilities are their softmax."]
+
+    def coefficient_path(self, training: Training) -> CoefficientPath | None:
+        if self.ordinal or len(self.present) == 2:
+            return standardised(self.expansion, self.weights[-1], training)
+        side_by_side = standardised(self.expansion, np.hstack(list(self.weights)), training)
+        terms = [f"{term} ({training.classes[code]})" for term in side_by_side.terms for code in self.present]
+        return CoefficientPath(terms, side_by_side.weights.reshape(len(terms), len(self.dof)))
 
 
 @dataclass(frozen=True)

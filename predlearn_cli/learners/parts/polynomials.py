@@ -11,6 +11,7 @@ from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.learners.parts.terms import Coefficients, Term, input_coefficients, named_coefficients, term_names
 
 MAX_TERMS = 5000
 MAX_DEGREE = 100
@@ -30,6 +31,10 @@ class Polynomials:
         recurrence = np.zeros((3, degree, len(encoding.source)))
         recurrence[2] = 1
         return Polynomials(exponents_up_to(degree, encoding), recurrence)
+
+    @property
+    def degree(self) -> int:
+        return len(self.recurrence[0])
 
     def columns(self, z: Floats) -> Floats:
         """(p, n)"""
@@ -82,34 +87,26 @@ class Polynomials:
             change[np.ix_(has, ~has)] = 0
         return change
 
-    def coefficients(self, weights: Floats, encoding: Encoding) -> dict[str, float]:
-        """Weights (p,) as coefficients by term in the data's units, each level against its feature's first."""
+    @property
+    def _terms(self) -> list[Term]:
+        return [tuple((int(j), int(powers[j])) for j in np.flatnonzero(powers)) for powers in self.exponents]
+
+    def names(self, encoding: Encoding) -> list[str]:
+        """Each column by its leading monomial."""
+        return term_names(self._terms[1:], encoding)
+
+    def coefficients(self, weights: Floats, encoding: Encoding) -> Coefficients:
+        """From weights (p, …), the constant's first."""
+        if self.degree == 1:  # spares a p × p matrix
+            return input_coefficients(self._on_inputs(weights), encoding)
         raw = self.in_powers_of(encoding.offset, encoding.factor) @ weights
-        terms = [tuple((int(j), int(powers[j])) for j in np.flatnonzero(powers)) for powers in self.exponents]
-        return named_coefficients(dict(zip(terms, raw, strict=True)), encoding)
+        return named_coefficients(dict(zip(self._terms, raw, strict=True)), encoding)
 
-
-Term = tuple[tuple[int, int], ...]  # (input, power) pairs, by input
-
-
-def named_coefficients(terms: dict[Term, float], encoding: Encoding) -> dict[str, float]:
-    """Replaces each first level's indicator by 1 − the other levels', and names the terms; the constant is ''."""
-    terms = dict(terms)
-    for source in np.unique(encoding.source[~encoding.is_number]):
-        first, *others = np.flatnonzero(encoding.source == source).tolist()
-        for term in [term for term in terms if (first, 1) in term]:
-            weight, rest = terms.pop(term), tuple(pair for pair in term if pair[0] != first)
-            terms[rest] += weight
-            for other in others:
-                terms[tuple(sorted((*rest, (other, 1))))] -= weight
-    names = encoding.names
-    named = {
-        "*".join(names[j] + (f"^{power}" if power > 1 else "") for j, power in term): weight
-        for term, weight in terms.items()
-    }
-    if len(named) < len(terms):
-        raise UserError("A column has the same name as a product of others, such as 'a*b' or 'x^2'.", "Rename it.")
-    return named
+    def _on_inputs(self, weights: Floats) -> Floats:
+        """Weights on terms of degree 1, (z − a)/c, as weights on z."""
+        a, _, c = self.recurrence[:, 0]
+        slopes = (weights[1:].T / c).T
+        return np.concatenate([[weights[0] - a @ slopes], slopes])
 
 
 def exponents_up_to(degree: int, encoding: Encoding) -> Ints:

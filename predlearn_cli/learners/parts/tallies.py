@@ -1,11 +1,13 @@
 """Per-class statistics of raw columns, skipping missing cells."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints, cross_table, row_blocks, summed
 from predlearn_cli.core.dataset import Feature
+from predlearn_cli.core.description import ParameterTable
 from predlearn_cli.core.threads import share
 
 VARIANCE_FLOOR = 1e-9  # of the column's variance over all classes, so that units do not matter
@@ -53,6 +55,16 @@ def log_normal(x: Floats, mean: Floats, variance: Floats) -> Floats:
     """0 where x is missing, which leaves that cell out of a sum."""
     density: Floats = -0.5 * ((x - mean) ** 2 / variance + np.log(2 * np.pi * variance))
     return np.where(np.isnan(x), 0, density) if np.isnan(x.sum()) else density
+
+
+def table_by_class(parameters: dict[str, Any]) -> ParameterTable:
+    """A Bayes classifier's `priors`, and its `parameters` by feature and class, with a column per class."""
+    priors = parameters["priors"]
+    rows = [["prior", "", *map(float, priors.values())]]
+    for feature, by_class in parameters["parameters"].items():
+        for place, name in enumerate(next(iter(by_class.values()))):
+            rows.append(["" if place else feature, name, *(float(by_class[each][name]) for each in priors)])
+    return ParameterTable(["feature", "", *priors], rows)
 
 
 def level_codes(column: Floats, levels: int) -> Ints:
