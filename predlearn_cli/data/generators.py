@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.arrays import MAX_CELLS, Floats
+from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.risk import Population
 
 Columns = dict[str, Floats]
@@ -83,6 +84,49 @@ def _blob_population(centres: int) -> Population:
     return Population(x, np.zeros(len(x)), np.full(len(x), 1 / len(x)))
 
 
+def _normal_inputs(stream: np.random.Generator, n: int, inputs: int) -> Columns:
+    if n * inputs > MAX_CELLS:
+        problem = f"{n:,} rows of {inputs:,} inputs exceed the limit of {MAX_CELLS:,} cells."
+        raise UserError(problem, "Lower `n` or `inputs`.", "dataset")
+    return {f"x{j}": column for j, column in enumerate(stream.standard_normal((inputs, n)), start=1)}
+
+
+def _draw_sparse(stream: np.random.Generator, n: int, inputs: int, relevant: int, noise: float) -> Columns:
+    if relevant > inputs:
+        problem = f"{relevant:,} inputs cannot be relevant where there are only {inputs:,}."
+        raise UserError(problem, "Lower `relevant`, or raise `inputs`.", "dataset")
+    errors = noise * stream.standard_normal(n)
+    columns = _normal_inputs(stream, n, inputs)
+    return columns | {"y": sum(list(columns.values())[:relevant], start=errors)}
+
+
+@cache
+def _sparse_population(inputs: int, relevant: int, noise: float) -> Population:
+    """Up to 1,000 inputs, the points' means and covariances are the true ones, so a linear model's risk is exact."""
+    x = _normal_points(2000, inputs)
+    x -= x.mean(axis=0)
+    if 2 * inputs <= len(x):
+        x = x @ np.linalg.inv(np.linalg.cholesky(x.T @ x / len(x))).T
+    return Population(x, x[:, :relevant].sum(axis=1), np.full(len(x), 1 / len(x)), noise)
+
+
+def _draw_noise(stream: np.random.Generator, n: int, inputs: int) -> Columns:
+    return _normal_inputs(stream, n, inputs) | {"class": stream.permutation(n) % 2}
+
+
+@cache
+def _noise_population(inputs: int) -> Population:
+    """Each point stands once for each class, so every classifier's error rate is exactly a half."""
+    x = _normal_points(500, inputs).repeat(2, axis=0)
+    return Population(x, np.arange(len(x)) % 2, np.full(len(x), 1 / len(x)))
+
+
+def _normal_points(count: int, inputs: int) -> Floats:
+    """A fixed sample, of fewer points where so many would take over 80 MB."""
+    count = min(count, max(10_000_000 // inputs, 20))
+    return np.random.default_rng(0).standard_normal((count, inputs))
+
+
 LATTICE = 6000
 
 
@@ -122,5 +166,19 @@ GENERATORS = {
     ),
     "blobs": Generator(
         "round clusters in the plane, sd 1", {"n": 150, "centres": 3}, None, _draw_blobs, _blob_population
+    ),
+    "sparse": Generator(
+        "y = the sum of the first few of many normal inputs + noise",
+        {"n": 100, "inputs": 50, "relevant": 5, "noise": 1.0},
+        "y",
+        _draw_sparse,
+        _sparse_population,
+    ),
+    "noise": Generator(
+        "two classes that none of many normal inputs predicts",
+        {"n": 100, "inputs": 1000},
+        "class",
+        _draw_noise,
+        _noise_population,
     ),
 }
