@@ -1,0 +1,196 @@
+"""Kernel ridge regression: one decomposition per width serves every λ."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.core.archive import stored
+from predlearn_cli.core.arrays import Floats, Ints, row_blocks, summed
+from predlearn_cli.core.dataset import Dataset, Task
+from predlearn_cli.core.description import Description, ParameterTable
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training, option
+from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.core.threads import share
+from predlearn_cli.learners.parts.gaussian_kernel import GaussianKernel, typical_distance
+
+MAX_CENTRES = 10_000
+
+LEAST_PENALTY = 1e-12
+"""The kernel's eigenvalues are only known to about this."""
+
+NEGLIGIBLE = 1e-14
+"""An eigenvalue of the centres' kernel this far below the greatest is rounding."""
+
+MOST_RUNS = 8
+SUM_CELLS = 4_000_000
+"""Rows are summed in a few runs, which cores can share. Each holds a square matrix; together, about so many cells."""
+
+WIDTHS = (1 / 4, 1 / 2, 1, 2, 8)
+"""The default grid, in typical distances between rows. At the widest, the surface is close to a low polynomial."""
+
+NARROW_WIDTHS = (1 / 16, 1 / 8)
+FEW_FEATURES = 3
+"""With more features, hardly any two rows lie within a narrow width of each other."""
+
+MANY_ROWS = 20_000
+"""Above this, the default grid takes every other width, since each costs a pass over the rows."""
+
+
+@stored("kernel-ridge-path")
+@dataclass(frozen=True)
+class KernelRidgePath(ModelPath):
+    """level + kernel(z, centres) @ weights"""
+
+    centres: Floats  # (c, m): training rows
+    width: float
+    level: float  # the mean of y
+    weights: Floats  # (c, G)
+    holds_rows = True
+
+    def predict(self, z: Floats) -> Prediction:
+        kernel = GaussianKernel(self.centres, self.width)
+        values = np.empty((len(z), self.weights.shape[1]))
+        for part in row_blocks(len(z), max(self.centres.shape)):
+            np.matmul(kernel(z[part]), self.weights, out=values[part])
+        values += self.level
+        return Prediction(values)
+
+    def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
+        return {"intercept": self.level, "width": self.width, "training_rows": len(self.centres)}
+
+    def describe(self, training: Training) -> Description:
+        encoding = training.encoding
+        description: Description = [
+            f"The mean, {self.level:.5g}, plus a Gaussian bump at each of {len(self.centres):,} training rows. "
+            f"A bump's sd is {self.width:.3g} on the scaled inputs."
+        ]
+        names = encoding.names
+        numbers = np.flatnonzero(encoding.is_number & encoding.varies & (encoding.factor > 0))
+        if len(numbers):
+            rows = [(names[j], float(self.width / encoding.factor[j])) for j in numbers]
+            description.append(ParameterTable(("feature", "a bump's sd, in its units"), rows))
+        return description
+
+
+@dataclass(frozen=True)
+class KernelRidge(Learner):
+    name = "kernel-ridge"
+    summary = "Ridge regression with a Gaussian kernel: a smooth surface of any shape."
+    tasks = ("regression",)
+    axis = Option("lambda", float, "the penalty", low=0, simpler="high")
+
+    width: float | None = option(
+        float,
+        None,
+        "the kernel's sd on the scaled inputs; by default, from the distances between rows",
+        low=0,
+        above_low=True,
+        simpler="high",
+    )
+    centres: int = option(int, 500, "the most rows that carry the basis", low=1, simpler="low")
+
+    @classmethod
+    def described(cls, task: Task) -> str:
+        return "kernel ridge regression with a Gaussian kernel"
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        # No eigenvalue exceeds the number of rows, so ten times that leaves little but the mean.
+        powers = range(-9, len(str(len(training.y))) + 1)
+        penalties = [float(f"{digit}e{power}") for power in powers for digit in (1, 3)]
+        if self.width:
+            return {"lambda": penalties}
+        encoding = training.encoding
+        features = len(np.unique(encoding.source[encoding.varies]))
+        multiples = NARROW_WIDTHS + WIDTHS if features <= FEW_FEATURES else WIDTHS
+        if len(training.y) > MANY_ROWS:
+            multiples = multiples[::2]
+        distance = typical_distance(training.z)
+        return {"width": [float(f"{multiple * distance:.2g}") for multiple in multiples], "lambda": penalties}
+
+    def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
+        if min(self.centres, len(data)) > MAX_CENTRES:
+            raise UserError(
+                f"kernel-ridge would have {min(self.centres, len(data)):,} centres; the limit is {MAX_CENTRES:,}.",
+                "Set `centres` lower: time grows with their cube, and a few thousand are nearly always enough.",
+                "learner",
+            )
+
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+        return f"a penalty below {LEAST_PENALTY:g} is lost in rounding" if value < LEAST_PENALTY else None
+
+    def fit_path(self, training: Training, values: Sequence[Any]) -> KernelRidgePath:
+        z = training.z
+        width = self.width or typical_distance(z)
+        level = float(training.y.mean())
+        if len(z) <= self.centres:
+            centres = z
+            spectrum = _on_every_row(GaussianKernel(z, width)(z), training.y - level)
+        else:
+            centres = z[basis_rows(z, self.centres, training.seed)]
+            spectrum = _on_some_rows(GaussianKernel(centres, width), centres, z, training.y - level)
+        gains = 1 / np.add.outer(spectrum.eigenvalues, values)
+        weights = spectrum.axes @ (gains * spectrum.pull[:, None])
+        return KernelRidgePath(centres, width, level, weights, dof=1 + spectrum.spread @ gains)
+
+
+def basis_rows(z: Floats, count: int, seed: int) -> Ints:
+    """The first so many distinct rows of a seeded shuffle: a repeated row would add nothing to the basis."""
+    distinct: dict[bytes, int] = {}
+    for row in np.random.default_rng(seed).permutation(len(z)):
+        distinct.setdefault(z[row].tobytes(), row)
+        if len(distinct) == count:
+            break
+    return np.array(list(distinct.values()))
+
+
+@dataclass(frozen=True)
+class _Spectrum:
+    """With gains = 1/(eigenvalues + λ), the centres' weights are axes @ (gains × pull), and DoF is 1 + spread @ gains.
+
+    An axis's spread is its eigenvalue, less the part that lies along the constant, which the mean has fitted already.
+    """
+
+    eigenvalues: Floats  # (r,)
+    axes: Floats  # (c, r)
+    pull: Floats  # (r,)
+    spread: Floats  # (r,)
+
+
+def _on_every_row(gram: Floats, y: Floats) -> _Spectrum:
+    """The weights are (K + λI)⁻¹y."""
+    eigenvalues, axes = np.linalg.eigh(gram)
+    eigenvalues = np.maximum(eigenvalues, 0)
+    return _Spectrum(eigenvalues, axes, y @ axes, eigenvalues * (1 - axes.sum(axis=0) ** 2 / len(y)))
+
+
+def _on_some_rows(kernel: GaussianKernel, centres: Floats, z: Floats, y: Floats) -> _Spectrum:
+    """Nyström's method: ridge on F = kernel(z) @ kernel(centres)^(−1/2), whose weights' norm is the function's.
+
+    F is formed before it is squared, since the square of a wide kernel has no digits left in its small directions.
+    """
+    sizes, directions = np.linalg.eigh(kernel(centres))
+    kept = sizes > NEGLIGIBLE * sizes[-1]
+    whitening = directions[:, kept] / np.sqrt(sizes[kept])
+    rank = whitening.shape[1]
+
+    def products(blocks: list[slice]) -> Floats:
+        """Of [F, y, 1] with itself."""
+        total = np.zeros((rank + 2, rank + 2))
+        for part in blocks:
+            columns = np.ones((part.stop - part.start, rank + 2))
+            np.matmul(kernel(z[part]), whitening, out=columns[:, :rank])
+            columns[:, rank] = y[part]
+            total += summed(columns.T, columns)
+        return total
+
+    blocks = row_blocks(len(z), max(centres.shape), least=512)
+    runs = min(len(blocks), 1 + SUM_CELLS // rank**2, MOST_RUNS)
+    total = reduce(np.add, share(products, [blocks[start::runs] for start in range(runs)]))
+    eigenvalues, axes = np.linalg.eigh(total[:rank, :rank])
+    eigenvalues = np.maximum(eigenvalues, 0)
+    pull, sums = total[rank:, :rank] @ axes
+    return _Spectrum(eigenvalues, whitening @ axes, pull, eigenvalues - sums**2 / len(y))

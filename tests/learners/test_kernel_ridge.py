@@ -1,0 +1,93 @@
+"""Kernel ridge against scikit-learn, and what the contract suite's small tables cannot show."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import kernel_approximation, kernel_ridge, linear_model
+
+from predlearn_cli.core.threads import cores
+from predlearn_cli.learners.kernel_ridge import KernelRidge
+from tests.learners.tables import training_of
+
+
+def surface(rows, columns=3, **more):
+    stream = np.random.default_rng(0)
+    x = stream.normal(size=(rows, columns))
+    return training_of(x, 5 + np.sin(2 * x[:, 0]) * x[:, -1] + 0.1 * stream.normal(size=rows), **more)
+
+
+def test_it_equals_scikit_learn():
+    training = surface(80)
+    z, y = training.z, training.y
+    theirs = kernel_ridge.KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / 8).fit(z, y - y.mean())
+    ours = KernelRidge(width=2).fit_path(training, [0.1])
+    assert_allclose(ours.predict(z + 0.3).values[:, 0], y.mean() + theirs.predict(z + 0.3))
+
+
+def test_above_centres_it_equals_ridge_on_nystroem_features():
+    training = surface(12_000)
+    z, y = training.z, training.y
+    ours = KernelRidge(width=1, centres=60).fit_path(training, [0.1])
+    features = kernel_approximation.Nystroem(gamma=1 / 2, n_components=60).fit(ours.centres).transform(z)
+    theirs = linear_model.Ridge(0.1, fit_intercept=False).fit(features, y - y.mean())
+    assert_allclose(ours.predict(z).values[:, 0], y.mean() + theirs.predict(features))
+    with cores(2):
+        assert_array_equal(KernelRidge(width=1, centres=60).fit_path(training, [0.1]).weights, ours.weights)
+
+
+@pytest.mark.parametrize("centres", [10, 30])
+def test_dof_is_the_trace_of_the_hat_matrix(centres):
+    training, learner, penalties = surface(30), KernelRidge(centres=centres), [0.01, 1.0, 1e9]
+    paths = [learner.fit_path(replace(training, y=unit), penalties) for unit in np.eye(30)]
+    trace = sum(path.predict(training.z).values[row] for row, path in enumerate(paths))
+    assert_allclose(learner.fit_path(training, penalties).dof, trace)
+
+
+def test_centres_that_cover_the_distinct_rows_lose_nothing():
+    x = np.append(np.arange(300) % 3, [3, 4, 5])[:, None] * 1.0
+    training = training_of(x, np.random.default_rng(0).normal(size=303))
+    few, every = (KernelRidge(0.5, centres).fit_path(training, [0.01]) for centres in (6, 303))
+    assert_allclose(few.predict(training.z + 0.1).values, every.predict(training.z + 0.1).values)
+
+
+def test_distant_clusters_cost_no_digits():
+    near = surface(40, scale="none")
+    near = replace(near, z=(near.z * 1024).round() / 1024)
+    both = replace(near, z=np.vstack([near.z, near.z + 2**30]), y=np.tile(near.y, 2))
+    alone, together = (KernelRidge(1).fit_path(each, [0.01]) for each in (near, both))
+    assert_allclose(together.predict(both.z).values[40:], alone.predict(near.z).values, rtol=1e-9)
+
+
+def test_memory_does_not_grow_with_rows_times_centres():
+    training = surface(40_000)
+    tracemalloc.start()
+    KernelRidge(centres=100).fit_path(training, [1.0]).predict(training.z)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40_000 * 100 * 8 / 3
+
+
+def test_the_default_grid_follows_the_units_and_a_given_width():
+    training = surface(50, scale="none")
+    widths = KernelRidge().default_grid(training)["width"]
+    assert KernelRidge().default_grid(replace(training, z=training.z * 100))["width"] == pytest.approx(
+        [100 * width for width in widths]
+    )
+    assert list(KernelRidge(width=1).default_grid(training)) == ["lambda"]
+    assert min(KernelRidge().default_grid(replace(training, z=training.z * 0))["width"]) > 0
+
+
+def test_it_describes_its_width_in_each_features_units():
+    training = training_of(np.array([[0.0], [20.0]]), np.array([1.0, 3.0]))
+    sentence, table = KernelRidge(width=0.5).fit_path(training, [1.0]).describe(training)
+    assert "The mean, 2," in sentence
+    assert table.rows == [("x0", 5.0)]
+
+
+def test_too_many_centres_are_refused(cli):
+    learner = {"name": "kernel-ridge", "centres": 20_000}
+    config = {"dataset": {"name": "sin2", "n": 10_001}, "learner": learner, "grid": {"lambda": 1}}
+    assert "the limit is 10,000" in cli.refused("cv", config)
