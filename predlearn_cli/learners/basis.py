@@ -9,7 +9,7 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Bools, Floats, Ints, squared_norms
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.description import Description
+from predlearn_cli.core.description import CoefficientErrors, Description
 from predlearn_cli.core.learner import (
     Learner,
     LeftOut,
@@ -27,6 +27,7 @@ from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.functions import Functions, Kind
 from predlearn_cli.learners.parts.grids import affordable_terms
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
+from predlearn_cli.learners.parts.standard_errors import from_whitened, least_squares_errors
 
 DEFAULT_TERMS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
 LEAST_SD = 1e-9  # the functions are of size 1, so one that varies less does not reach the data
@@ -72,6 +73,11 @@ class Basis(Learner):
     def fit_path(self, training: Training, values: Sequence[Any]) -> BasisPath:
         models = [self._fit(training, terms)[0] for terms in values]
         return BasisPath(models, dof=np.concatenate([model.dof for model in models]))
+
+    def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
+        """None for splines: an input's splines sum to 1, as the intercept does."""
+        model, whitening = self._fit(training, value)
+        return least_squares_errors(model, from_whitened(whitening) / np.sqrt(len(training.y)), training)
 
     def leave_one_out(self, training: Training, values: Sequence[Any], rescaling: Restandardising | None) -> LeftOut:
         """The functions depend on an input's range alone, so only its sole extremes need refitting."""

@@ -1,12 +1,14 @@
 """Penalised logistic regression: binary, softmax, or proportional odds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import Dataset, Task
+from predlearn_cli.core.description import CoefficientErrors
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, Option, Training, option
 from predlearn_cli.core.notices import Notice
@@ -22,13 +24,15 @@ from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.logistic_path import ClassModel, LogisticPath
 from predlearn_cli.learners.parts.newton import Newton, Objective
 from predlearn_cli.learners.parts.polynomials import count_terms
+from predlearn_cli.learners.parts.separation import who_separates
+from predlearn_cli.learners.parts.standard_errors import from_whitened, in_data_units
 
 MAX_PARAMETERS = 3000
-MESSAGES = {
-    "separation": "The inputs separate the classes, at least in part, so without a penalty the weights grow without "
-    "bound and those shown are arbitrary. Use a lambda above 0.",
-    "not-converged": "Newton's method did not reach the optimum. Use a larger lambda, or scale the inputs.",
-}
+SEPARATED = (
+    "{}, at least in part, so without a penalty the weights grow without bound and those shown are arbitrary. "
+    "Use a lambda above 0."
+)
+NOT_CONVERGED = "Newton's method did not reach the optimum. Use a larger lambda, or scale the inputs."
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class Logistic(Learner):
 
     @classmethod
     def described(cls, task: Task) -> str:
-        return f"{'proportional-odds ' * (task == 'ordinal')}logistic regression with the penalty λ‖w‖²/2"
+        kind = "proportional-odds logistic" if task == "ordinal" else "logistic"
+        return f"{kind} regression with the penalty λ‖w‖²/2"
 
     def default_grid(self, training: Training) -> dict[str, list[Any]]:
         return {"lambda": grids.penalties(training, self.degree)}
@@ -62,33 +67,83 @@ class Logistic(Learner):
         return None if value else more_coefficients_than_rows(count_terms(self.degree, *encoding.free_inputs), rows)
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LogisticPath:
-        """Fitted on whitened columns, so that units, offsets and dependent columns cannot hinder Newton's method."""
-        expansion, model = to_degree(self.degree, training.encoding), ClassModel.of(training)
-        columns, likelihood = expansion.expand(training.z), model.likelihood
-        whitening = Whitening.of(columns)
-        if whitening.is_needless:  # which spares a copy of the data
-            whitening = Whitening(0 * whitening.centre, *[np.eye(whitening.rank)] * 2)
-        else:
-            columns = whitening.apply(columns)
-        transform, objective = whitening.shortest(), Objective(likelihood, columns, model.y)
-        start = np.append(
-            likelihood.start(np.bincount(model.y) / len(model.y)), np.zeros(likelihood.scores * whitening.rank)
-        )
-        penalty = np.pad(np.kron(np.eye(likelihood.scores), transform.T @ transform), (likelihood.offsets, 0))
+        problem = _Problem(training, self.degree)
+        params = np.zeros((len(problem.start), len(values)))
+        dof = np.full(len(values), np.nan)
+        if len(problem.model.present) == 1:
+            return problem.path(params, dof, values)
 
-        params, dof, notices = np.zeros((len(start), len(values))), np.full(len(values), np.nan), []
-        newton = None
-        for index, strength in reversed(list(enumerate(values))) if len(model.present) > 1 else ():
-            # Without a penalty there may be no optimum, and where a run stops must not depend on the grid.
-            newton = newton if newton and strength else Newton(objective, start, penalty)
-            outcome = newton.solve(strength)
+        outcomes = {}
+        newton = problem.solver()
+        for index, penalty in reversed(list(enumerate(values))):
+            if penalty == 0 and len(values) > 1:  # there may be no optimum, and the stop must not depend on the grid
+                newton = problem.solver()
+            outcomes[index] = newton.solve(penalty)
             params[:, index] = newton.params
             if training.needs_dof:
-                dof[index] = newton.effective_dof(strength)
-            if outcome != "converged":
-                notices.append(Notice(outcome, MESSAGES[outcome], index))
-        path = model.path(expansion, whitening.centre, transform, params, dof, notices)
-        if values[0] == 0:  # of equally good weights, the least norm on standardised columns
-            unpenalised = model.path(expansion, whitening.centre, whitening.transform, params[:, :1], dof[:1], [])
+                dof[index] = newton.effective_dof(penalty)
+
+        path = problem.path(params, dof, values)
+        notices = []
+        for index, outcome in outcomes.items():
+            if outcome == "separation":
+                notices.append(Notice(outcome, SEPARATED.format(who_separates(path, training)), index))
+            elif outcome == "not-converged":
+                notices.append(Notice(outcome, NOT_CONVERGED, index))
+        return replace(path, notices=tuple(notices))
+
+    def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
+        """From the inverse Hessian, for two classes; or for ranks, whose thresholds are left out."""
+        classes = len(np.unique(training.y))
+        is_ordinal = training.task == "ordinal"
+        if value > 0 or classes < 2 or (classes > 2 and not is_ordinal):
+            return None
+        problem = _Problem(training, self.degree)
+        newton = problem.solver()
+        if newton.solve(0) != "converged":
+            return None
+        root = np.linalg.inv(np.linalg.cholesky(problem.objective.hessian(newton.params))).T
+        # For ranks, the last threshold stands where the intercept would, and is dropped below.
+        kept = slice(problem.model.likelihood.offsets - 1, None)
+        change = from_whitened(problem.whitening)
+        terms, estimates, errors = in_data_units(
+            problem.expansion, change @ newton.params[kept], change @ root[kept], training.encoding
+        )
+        if 1 + problem.whitening.rank < len(terms):
+            return None
+        shown = slice(1 if is_ordinal else 0, None)
+        return CoefficientErrors(terms[shown], estimates[shown], errors[shown], residual_dof=None, log_odds=True)
+
+
+class _Problem:
+    """The likelihood on whitened columns, where units, offsets and dependent columns cannot hinder Newton's method."""
+
+    def __init__(self, training: Training, degree: int) -> None:
+        self.model = ClassModel.of(training)
+        self.expansion = to_degree(degree, training.encoding)
+        columns = self.expansion.expand(training.z)
+        self.whitening = Whitening.of(columns)
+        if self.whitening.is_needless:  # which spares a copy of the data
+            self.whitening = Whitening.identity(columns.shape[1])
+        else:
+            columns = self.whitening.apply(columns)
+        self.transform = self.whitening.shortest()
+
+        likelihood = self.model.likelihood
+        self.objective = Objective(likelihood, columns, self.model.y)
+        shares = np.bincount(self.model.y) / len(self.model.y)
+        self.start = np.append(likelihood.start(shares), np.zeros(likelihood.scores * self.whitening.rank))
+
+    def solver(self) -> Newton:
+        """Starts from the classes' shares alone."""
+        likelihood = self.model.likelihood
+        metric = np.kron(np.eye(likelihood.scores), self.transform.T @ self.transform)
+        return Newton(self.objective, self.start, np.pad(metric, (likelihood.offsets, 0)))
+
+    def path(self, params: Floats, dof: Floats, penalties: Sequence[float]) -> LogisticPath:
+        centre = self.whitening.centre
+        path = self.model.path(self.expansion, centre, self.transform, params, dof, [])
+        if penalties[0] == 0:  # of equally good weights, the least norm on standardised columns
+            unpenalised = self.model.path(self.expansion, centre, self.whitening.transform, params[:, :1], dof[:1], [])
             path.weights[..., 0] = unpenalised.weights[..., 0]
         return path

@@ -14,6 +14,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.description import CoefficientErrors
 from predlearn_cli.core.learner import Learner, LeftOut, MomentFitter, Option, Prediction, Restandardising, Training
 from predlearn_cli.core.moments import Moments, moments_of
 from predlearn_cli.core.preprocessing import Encoding, Preprocess, unchanged
@@ -22,6 +23,7 @@ from predlearn_cli.learners.parts.factoring import RANK_TOLERANCE, SAFE_CONDITIO
 from predlearn_cli.learners.parts.grids import affordable_terms
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
 from predlearn_cli.learners.parts.polynomials import MAX_DEGREE, Polynomials, count_terms, exponents_up_to
+from predlearn_cli.learners.parts.standard_errors import least_squares_errors
 
 SKETCH = 256  # values per input that shape its polynomials
 MANY_ROWS = 5000  # below this, folds are refitted
@@ -58,6 +60,10 @@ class Polynomial(Learner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
         return _NestedFits(training, _degrees(values)).path
+
+    def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
+        fits = _NestedFits(training, _degrees([value]))
+        return least_squares_errors(fits.path, fits.whiteners.get(0, fits.inverse), training)
 
     def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
         """One basis serves every fold: any that spans the polynomials gives the same least-squares predictions."""

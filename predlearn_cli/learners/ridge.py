@@ -8,6 +8,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.description import CoefficientErrors
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import (
     Learner,
@@ -37,6 +38,7 @@ from predlearn_cli.learners.parts.functions import Functions, Kind
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
 from predlearn_cli.learners.parts.polynomials import count_terms
 from predlearn_cli.learners.parts.spectrum import Spectrum
+from predlearn_cli.learners.parts.standard_errors import from_whitened, least_squares_errors
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,13 @@ class Ridge(Learner):
             path.intercept[0] = intercept + (centre - whitening.centre) @ path.weights[:, 0]
             path.dof[0] = 1 + whitening.rank
         return path
+
+    def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
+        if value > 0:
+            return None
+        path = self.fit_path(training, [value])
+        whitening = Whitening.of(path.expansion.expand(training.z))
+        return least_squares_errors(path, from_whitened(whitening) / np.sqrt(len(training.y)), training)
 
     def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
         return _ByMoments(data.features, preprocess, values) if self.degree == 1 and self.kind is None else None

@@ -56,6 +56,10 @@ class Whitening:
         transform[varies], span[varies] = directions / sd[:, None] * (np.sqrt(n) / sizes), directions * sd[:, None]
         return Whitening(centre, transform, span)
 
+    @staticmethod
+    def identity(width: int) -> "Whitening":
+        return Whitening(np.zeros(width), np.eye(width), np.eye(width))
+
     @property
     def rank(self) -> int:
         return int(self.transform.shape[1])

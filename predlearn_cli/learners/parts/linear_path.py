@@ -48,19 +48,20 @@ class LinearPath(ModelPath):
         return errors if ((moments.sd @ np.abs(mix)) ** 2 < MOST_CANCELLING * errors).all() else None
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        return report(self.expansion, self._first_intercept, self.weights[:, 0], encoding)
+        weights = self.first_weights
+        return report(self.expansion, weights[0], weights[1:], encoding)
 
     def describe(self, training: Training) -> Description:
-        weights = np.append(self._first_intercept, self.weights[:, 0])
-        return coefficient_table(self.expansion, weights[:, None], training)
+        return coefficient_table(self.expansion, self.first_weights[:, None], training)
 
     def coefficient_path(self, training: Training) -> CoefficientPath | None:
         return standardised(self.expansion, self.weights, training)
 
     @property
-    def _first_intercept(self) -> float:
-        """At the path's first value, for columns that are not centred."""
-        return float(self.intercept[0] - (0 if self.centre is None else self.centre @ self.weights[:, 0]))
+    def first_weights(self) -> Floats:
+        """(1 + p,): the intercept and weights at the path's first value, for columns that are not centred."""
+        shift = 0 if self.centre is None else self.centre @ self.weights[:, 0]
+        return np.append(self.intercept[0] - shift, self.weights[:, 0])
 
 
 def left_out(y: Floats, fitted: Floats, leverage: Floats) -> tuple[Prediction, Any]:
