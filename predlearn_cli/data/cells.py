@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -37,12 +38,16 @@ class Reading:
         """The spellings of a missing cell in that column."""
         if not isinstance(self.missing, Mapping):
             return usual if self.missing is None else self.missing
-        added = (text for name, texts in self.missing.items() if name_key(name) == name_key(column) for text in texts)
-        return [*usual, *added]
+        return [*usual, *self._missing_by_key.get(name_key(column), ())]
 
     def lists_missing_in(self, column: str) -> bool:
         """Whether `missing` is a mapping that names the column, if only to say that its values are real."""
-        return isinstance(self.missing, Mapping) and name_key(column) in map(name_key, self.missing)
+        return bool(self._missing_by_key) and name_key(column) in self._missing_by_key
+
+    @cached_property
+    def _missing_by_key(self) -> dict[str, Sequence[str]]:
+        by_name = self.missing if isinstance(self.missing, Mapping) else {}
+        return {name_key(name): texts for name, texts in by_name.items()}
 
     def skips(self, line: int) -> bool:
         return line <= self.skip if isinstance(self.skip, int) else line in self.skip
@@ -116,7 +121,9 @@ def name_key(name: str) -> str:
 
 def spell(number: float) -> str:
     """A number as text that reads back the same under any guess at the decimal mark."""
-    if number == int(number) if abs(number) < 1e16 else False:
+    if abs(number) < 1e16 and number == int(number):
         return str(int(number))
     text = repr(float(number))
-    return "" if text == "nan" else text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+    if text == "nan":
+        return ""
+    return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text

@@ -4,20 +4,20 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from itertools import compress
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
-from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import MISSING, Cells, Reading, Sheet, name_key, spell
-from predlearn_cli.data.columns import codes, dates, numbers
+from predlearn_cli.data.columns import codes, dates, kinds, numbers
+from predlearn_cli.data.columns.kinds import Kind as Kind
 
 MAX_MAGNITUDE = 1e100  # squares and their sums must neither overflow nor underflow
-Kind = Literal["number", "category", "date", "text", "empty"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ def type_columns(source: str, sheet: Sheet, reading: Reading) -> list["Column"]:
     context = Context(source, reading, sheet.lines, sheet.separator, frozenset())
     columns = [Column(cells, context) for cells in sheet.columns]
     labels = {name_key(name) for name in reading.labels}
-    proven = {column.proven_decimal for column in columns if name_key(column.name) not in labels}
+    spelled = (column for column in columns if column.cells.spellings is not None)
+    proven = {column.proven_decimal for column in spelled if name_key(column.name) not in labels}
     context = replace(context, decimals=frozenset(sheet.decimals | proven - {""}))
     for column in columns:
         column.context = context
@@ -52,8 +53,13 @@ def type_columns(source: str, sheet: Sheet, reading: Reading) -> list["Column"]:
 
 
 class Column:
-    def __init__(self, cells: Cells, context: Context) -> None:
-        self.cells, self.context, self.name = cells, context, cells.name
+    """Cells, read on demand as numbers, dates or labels."""
+
+    def __init__(self, cells: Cells, context: Context, trained: tuple[float, float] | None = None) -> None:
+        self.cells = cells
+        self.context = context
+        self.name = cells.name
+        self._trained = trained
 
     def __len__(self) -> int:
         return len(self.cells.values)
@@ -62,44 +68,48 @@ class Column:
     def kind(self) -> Kind:
         if self.cells.spellings is None:
             return "empty" if math.isnan(self.extremes[0]) else "number"
-        rows, distinct, declared = self.count_present(), int(self.present.sum()), self.cells.declared
-        if not rows:
+        if not self.present.any():
             return "empty"
-        if declared == "date":
+        if self.cells.declared == "date":
             return "date"
         if self.cells.is_category:
             return "category"
-        parsed = ~np.isnan(list(self.readings.values())).all(axis=0) & self.present
-        if not declared and (2 * self.counts[parsed].sum() >= rows or 2 * np.count_nonzero(parsed) > max(distinct, 5)):
-            return "number"
-        sample = [self.spellings[index] for index in np.flatnonzero(self.present)[:200]]
-        if 2 * sum(map(dates.looks_like_date, sample)) > len(sample):
-            return "date"
-        units = len({text.lstrip("0123456789.,-+ ") for text in sample})
-        if (
-            not declared
-            and units <= 3
-            and distinct > 4 * units
-            and 10 * sum(map(numbers.has_unit, sample)) > 9 * len(sample)
-        ):
-            return "number"  # so that it is refused, where a few doses or seats are labels
-        return "text" if distinct > max(20, rows / 2) or 8 <= distinct == rows else "category"
+        if self.cells.declared == "string":
+            return kinds.kind_of_strings(self.present_spellings, self.counts[self.present])
+        return kinds.kind_of_cells(self.present_spellings, self.counts[self.present], self._is_number[self.present])
 
     def count_present(self) -> int:
         return int(self.counts[self.present].sum())
+
+    def texts(self) -> list[str]:
+        return [self.spellings[code] for code in self.codes]
+
+    def rows(self, kept: Ints, context: Context) -> "Column":
+        return Column(replace(self.cells, values=self.cells.values[kept], extremes=None), context)
+
+    def trained_on(self, low: float, high: float) -> "Column":
+        """These cells as new rows, whose missing-value codes and two-digit years are judged by the training range."""
+        return self if math.isnan(low) else Column(self.cells, self.context, (low, high))
 
     # As numbers
 
     @cached_property
     def numbers(self) -> Floats:
-        """NaN where missing."""
+        """NaN where missing. Refused if they hold a code such as -999."""
+        values = self.numbers_with_codes
+        if self.suspect_codes:
+            raise self._coded()
+        return values
+
+    @cached_property
+    def numbers_with_codes(self) -> Floats:
+        """As `numbers`, for showing what the column holds."""
         values = self._unchecked_numbers
-        if values.dtype.kind != "f" or MAX_MAGNITUDE**-2 < float(np.dot(values, values)) < MAX_MAGNITUDE**2:
-            return values
-        sizes = np.nan_to_num(np.abs(values, dtype=float))
-        if sizes.max() > MAX_MAGNITUDE or 0 < sizes.max() < 1 / MAX_MAGNITUDE:
+        largest = max(map(abs, self.extremes))
+        if largest > MAX_MAGNITUDE or 0 < largest < 1 / MAX_MAGNITUDE:
             limits = f"{1 / MAX_MAGNITUDE:g} to {MAX_MAGNITUDE:g}"
-            raise self._stray(int(sizes.argmax()), f"within the limits for a column's largest number, {limits}")
+            row = int(np.nanargmax(np.abs(values)))
+            raise self.stray(row, f"is not within the limits for a column's largest number, {limits}")
         return values
 
     @cached_property
@@ -113,28 +123,39 @@ class Column:
     @cached_property
     def suspect_codes(self) -> list[str]:
         """Numbers such as -999 that seem to stand for a missing value, unless `missing` names this column."""
-        if self.kind != "number" or not any(map(codes.is_customary, self.extremes)):
+        if self.kind != "number" or self.context.reading.lists_missing_in(self.name):
             return []
-        if self.context.reading.lists_missing_in(self.name):
+        try:
+            if not any(map(codes.is_customary, self.extremes)):
+                return []
+        except UserError:  # it is raised if the column is used
             return []
-        return [spell(code) for code in codes.suspects(self._unchecked_numbers)]
+        return [spell(code) for code in codes.suspects(self._unchecked_numbers, self._trained)]
 
-    @cached_property
-    def order(self) -> Floats:
-        """The rank of each date, time or number among the distinct ones; NaN where missing."""
-        values = self.numbers if self.kind == "number" and not self.context.reading.date_format else self.days
-        return np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1])
+    def _coded(self) -> UserError:
+        values = self._unchecked_numbers
+        is_code = _among(values, [float(code) for code in self.suspect_codes])
+        found = f"Column '{self.name}' holds {listing(self.suspect_codes, last=' or ')} in {is_code.sum():,} rows"
+        low, high = self._trained or (np.nanmin(values[~is_code]), np.nanmax(values[~is_code]))
+        key = json.dumps(self.name, ensure_ascii=False)
+        return UserError(
+            f"{found}, far from its {'training' if self._trained else 'other'} values ({low:.6g} to {high:.6g}).",
+            f"If that stands for a missing value, set `dataset.missing: {{{key}: [{', '.join(self.suspect_codes)}]}}`; "
+            f"if it is real, `{{{key}: []}}`.",
+            self.context.place(int(is_code.argmax())),
+        )
 
     @cached_property
     def _unchecked_numbers(self) -> Floats:
         if self.cells.spellings is None:
-            return self._own_numbers
+            values = self.cells.values
+            return np.where(_among(values, self._missing_numbers), np.nan, values) if self._missing_numbers else values
         parsed = self._parsed
         stray = self.present & ~np.isfinite(parsed)
         if stray.any():
-            raise self._stray(self._first_row(stray), "a number")
+            raise self.stray(self.first_row(stray), "is not a number")
         if (odd := (np.array(self._signs) != self.sign) & self.present & (parsed != 0)).any():
-            raise self._stray(self._first_row(odd), "in the same unit as the rest")
+            raise self.stray(self.first_row(odd), "is not in the same unit as the rest")
         return np.where(self.present, parsed, np.nan)[self.codes]
 
     @cached_property
@@ -153,20 +174,18 @@ class Column:
         """Whether what is not a number in it is rare enough to be a slip, rather than a label such as '5+'."""
         if self.cells.spellings is None:
             return False
-        stray = self.counts[np.isnan(list(self.readings.values())).all(axis=0) & self.present]
+        stray = self.counts[~self._is_number & self.present]
         return bool(len(stray)) and stray.max() <= max(1, len(self) / 100)
 
     def is_plain_number(self, decimal: str) -> bool:
         """Whether any parser would read these cells as this one does. Padded or very long ones may be ids."""
         plain = re.compile(rf"(?!0\d+$|\d{{16,}}$)[-+]?\d*{re.escape(decimal)}?\d*([eE][-+]?\d+)?")
         settled = not self._doubtful.any() or self.context.decimals == {decimal} or self.context.separator != ";"
-        return settled and all(
-            plain.fullmatch(text) for text, here in zip(self.spellings, self.present, strict=True) if here
-        )
+        return settled and all(map(plain.fullmatch, self.present_spellings))
 
     @cached_property
     def proven_decimal(self) -> str:
-        if self.cells.spellings is None or len(self.readings) == 1:
+        if self.cells.spellings is None or self.cells.declared or len(self.readings) == 1:
             return ""
         whole = [mark for mark, values in self.readings.items() if not np.isnan(values[self.present]).any()]
         return whole[0] if len(whole) == 1 else ""
@@ -178,6 +197,12 @@ class Column:
             return {self.context.reading.decimal: numbers.parse_all(self.spellings, self.context.reading.decimal)}
         marks = ".," if any("," in text or "." in text for text in self.spellings) else "."
         return {mark: numbers.parse_all(self.spellings, mark) for mark in marks}
+
+    @property
+    def _is_number(self) -> Bools:
+        """Spellings that are a number under either decimal mark."""
+        is_number: Bools = ~np.isnan(list(self.readings.values())).all(axis=0)
+        return is_number
 
     @cached_property
     def _doubtful(self) -> Bools:
@@ -200,7 +225,7 @@ class Column:
         # With no evidence, the training file's mark holds, unless commas now separate the cells. Else a point is
         # a decimal point, unless semicolons hint at a locale where it is not; and a comma in a comma-separated file
         # marks thousands.
-        row = self._first_row(self._doubtful)
+        row = self.first_row(self._doubtful)
         text = self.spellings[self.codes[row]]
         if not context.decimals:
             if usual := context.reading.usual_decimal:
@@ -223,45 +248,41 @@ class Column:
     def doubtful_spellings(self) -> list[str]:
         return [] if self.cells.spellings is None else [self.spellings[i] for i in np.flatnonzero(self._doubtful)]
 
-    @cached_property
-    def _own_numbers(self) -> Floats:
-        codes = self._missing_numbers
-        return np.where(np.isin(self.cells.values, codes), np.nan, self.cells.values) if codes else self.cells.values
-
-    def _stray(self, row: int, wanted: str) -> UserError:
+    def stray(self, row: int, fault: str) -> UserError:
+        """The refusal of one cell, with the ways to mend it or to read past it."""
         text, lines = self.spellings[self.codes[row]], self.context.lines
-        missing = json.dumps([*self._missing, text], ensure_ascii=False)  # the key replaces the usual list
-        remedy = "Correct it, list the column in `dataset.categorical` or `dataset.ignore`, "
-        remedy += f"or set `dataset.missing: {missing}`."
+        given = self.context.reading.missing
+        if isinstance(given, Mapping):
+            missing: object = {self.name: [*self.context.reading.missing_in(self.name, ()), text]}
+        else:
+            missing = [*self._missing, text]  # a list replaces the usual one
+        keys = "`dataset.categorical` or `dataset.ignore`" if self.kind == "number" else "`dataset.ignore`"
+        remedy = f"Correct it, list the column in {keys}, "
+        remedy += f"or set `dataset.missing: {json.dumps(missing, ensure_ascii=False)}`."
         if lines is not None and row in (0, len(self) - 1):
             holds = "totals or a note" if row else "units or names"
             remedy += f" If this row holds {holds}, set `dataset.skip: [{lines[row]}]`."
-        return UserError(f"'{text}' in column '{self.name}' is not {wanted}.", remedy, self.context.place(row))
+        return UserError(f"'{text}' in column '{self.name}' {fault}.", remedy, self.context.place(row))
 
     # As dates
 
     @cached_property
     def days(self) -> Floats:
         """Since 1970; NaN where missing."""
-        date_format = self.context.reading.date_format
-        day_leads = None if date_format else dates.day_first(self.spellings)
-        if day_leads is None and not date_format:
-            row = self._first_row(self.present)
-            raise UserError(
-                f"In column '{self.name}', dates such as '{self.spellings[self.codes[row]]}' may put the day or the "
-                "month first.",
-                'Set `dataset.date_format`, such as "%d/%m/%Y" or "%m/%d/%Y".',
-                self.context.place(row),
-            )
-        days = dates.parse_all(self.spellings, date_format, bool(day_leads))
-        if (stray := self.present & np.isnan(days)).any():
-            row = self._first_row(stray)
-            raise UserError(
-                f"'{self.spellings[self.codes[row]]}' in column '{self.name}' is not a date.",
-                "Correct it, or give the spelling in `dataset.date_format`.",
-                self.context.place(row),
-            )
-        return np.where(self.present, days, np.nan)[self.codes]
+        return self._by_row(self._moments.days)
+
+    @cached_property
+    def order(self) -> Floats:
+        """Each date's or number's rank among the distinct ones, exact where floats would tie; NaN where missing."""
+        if self.context.reading.date_format:
+            return self._by_row(self._moments.ranks)
+        if self.cells.spellings is not None and all(map(str.isdecimal, self.present_spellings)):
+            whole = np.array([int(text) for text in self.present_spellings])
+            return self._by_row(np.unique(whole, return_inverse=True)[1])
+        if self.kind != "number":
+            return self._by_row(self._moments.ranks)
+        exact = self.cells.values if self.cells.spellings is None else self.numbers
+        return np.where(np.isnan(self.numbers), np.nan, np.unique(exact, return_inverse=True)[1])
 
     @property
     def has_clear_dates(self) -> bool:
@@ -270,11 +291,17 @@ class Column:
         except UserError:
             return False
 
-    def texts(self) -> list[str]:
-        return [self.spellings[code] for code in self.codes]
-
-    def rows(self, kept: Ints, context: Context) -> "Column":
-        return Column(replace(self.cells, values=self.cells.values[kept], extremes=None), context)
+    @cached_property
+    def _moments(self) -> dates.Moments:
+        """Of the spellings that are present."""
+        date_format = None if self.cells.declared == "date" else self.context.reading.date_format
+        near = sum(self._trained) / 2 if self._trained else None
+        try:
+            return dates.parse_all(self.present_spellings, date_format, near)
+        except dates.DateError as error:
+            code = np.flatnonzero(self.present)[error.index]
+            problem = f"'{self.spellings[code]}' in column '{self.name}' {error.fault}."
+            raise UserError(problem, error.remedy, self.context.place(int((self.codes == code).argmax()))) from None
 
     # The distinct spellings, which all the above work on
 
@@ -282,7 +309,9 @@ class Column:
     def _distinct(self) -> tuple[list[str], Ints]:
         if self.cells.spellings is not None:
             return self.cells.spellings, self.cells.values
-        values, codes = np.unique(self._own_numbers, return_inverse=True)
+        values, codes = np.unique(self.cells.values, return_inverse=True)
+        if values.dtype == np.float32:  # so that 0.1 is not spelled 0.10000000149
+            values = values.astype(str).astype(float)
         return [str(value) if isinstance(value, int) else spell(value) for value in values.tolist()], codes
 
     @property
@@ -291,35 +320,51 @@ class Column:
 
     @property
     def codes(self) -> Ints:
+        """Each row's index into the spellings."""
         return self._distinct[1]
 
     @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.spellings))
 
+    @cached_property
+    def present(self) -> Bools:
+        """The spellings that some row has, and that do not mean a missing value."""
+        missing = set(self._missing) | ({""} if self.cells.spellings is None else set())
+        present: Bools = np.array([text not in missing for text in self.spellings], dtype=bool) & (self.counts > 0)
+        if self.cells.declared:
+            present[0] = False
+        if self._missing_numbers:
+            present &= ~np.isin(list(self.readings.values()), self._missing_numbers).any(axis=0)
+        return present
+
+    @cached_property
+    def present_spellings(self) -> list[str]:
+        return list(compress(self.spellings, self.present.tolist()))
+
+    def first_row(self, spellings: Bools) -> int:
+        """The first that has one of the marked spellings."""
+        return int(spellings[self.codes].argmax())
+
+    def _by_row(self, of_present: Floats) -> Floats:
+        """From a value per present spelling to one per row."""
+        of_spellings = np.full(len(self.spellings), np.nan)
+        of_spellings[self.present] = of_present
+        return of_spellings[self.codes]
+
     @property
     def _missing(self) -> Sequence[str]:
         """A format that declares its levels may well have one called NA."""
         return self.context.reading.missing_in(self.name, () if self.cells.declared else MISSING)
 
-    @property
+    @cached_property
     def _missing_numbers(self) -> list[float]:
         """Codes such as -999, which count however they are spelled."""
-        return [
-            value
-            for text in self.context.reading.missing_in(self.name, ())
-            if (value := numbers.parse(text, ".")) == value
-        ]
+        values = (numbers.parse(text, ".") for text in self.context.reading.missing_in(self.name, ()))
+        return [value for value in values if not math.isnan(value)]
 
-    @cached_property
-    def present(self) -> Bools:
-        missing = set(self._missing) | ({""} if self.cells.spellings is None else set())
-        present: Bools = np.array([text not in missing for text in self.spellings], dtype=bool) & (self.counts > 0)
-        if self.cells.declared:
-            present[0] = False
-        if codes := self._missing_numbers:
-            present &= ~np.isin(list(self.readings.values()), codes).any(axis=0)
-        return present
 
-    def _first_row(self, spellings: Bools) -> int:
-        return int(spellings[self.codes].argmax())
+def _among(values: Floats, wanted: list[float]) -> Bools:
+    """Compared in the values' own precision, as -999.9 is another number in single precision."""
+    with np.errstate(over="ignore"):
+        return np.isin(values, np.array(wanted, dtype=values.dtype if values.dtype.kind == "f" else float))

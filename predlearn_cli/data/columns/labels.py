@@ -10,12 +10,17 @@ from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import name_key
 from predlearn_cli.data.columns import numbers
 from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.kinds import are_padded
+
+_SHEET_ERRORS = frozenset(
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#GETTING_DATA"]
+)
 
 
 @dataclass(frozen=True)
 class Labels:
     codes: Floats  # NaN where missing
-    levels: tuple[str, ...]  # sorted, as numbers if all are
+    levels: tuple[str, ...]  # in their declared order, or sorted: as numbers, if all are
     merged: list[str]  # spellings that were taken for another
 
 
@@ -26,27 +31,17 @@ def label_key(text: str) -> str:
 
 def labels_of(column: Column, as_spelled: bool = False) -> Labels:
     """Each level is shown in its commonest spelling. Unless `as_spelled`, 1 and 1.0 are one level."""
-    present, match_case = np.flatnonzero(column.present), column.context.reading.match_case
-    texts = [column.spellings[index] for index in present]
+    _refuse_sheet_errors(column)
+    present, texts = np.flatnonzero(column.present), column.present_spellings
     values = next((each[present] for each in column.readings.values() if not np.isnan(each[present]).any()), None)
-    keys: Sequence[object] = texts if match_case or values is not None else [label_key(text) for text in texts]
-    if column.cells.declared:
-        keys = texts
-    elif values is not None and not as_spelled and np.abs(values).max(initial=0) < 2**53:
-        keys = values.tolist()
-    elif match_case is None and len(set(keys)) == 1 and len(set(texts)) > 2:
-        raise UserError(
-            f"The values of '{column.name}' differ only in letter case: {listing(sorted(set(texts)))}.",
-            "Set `dataset.match_case` to true if they are different levels, or to false if they are one.",
-            column.context.source,
-        )
+    keys = _keys(column, values, as_spelled)
     commonest: dict[object, int] = {}
     counts = column.counts[present].tolist()
     for i in sorted(range(len(texts)), key=lambda i: (-counts[i], texts[i])):
         commonest.setdefault(keys[i], i)
-    order = sorted(commonest.values(), key=lambda i: texts[i] if values is None else (values[i], texts[i]))
-    if column.cells.declared == "ordered":
-        order.sort()
+    order = sorted(commonest.values())
+    if column.cells.declared != "ordered":
+        order.sort(key=lambda i: texts[i] if values is None else (values[i], texts[i]))
     code_of_key = {keys[i]: code for code, i in enumerate(order)}
     codes = np.full(len(column.spellings), np.nan)
     codes[present] = [code_of_key[key] for key in keys]
@@ -56,12 +51,44 @@ def labels_of(column: Column, as_spelled: bool = False) -> Labels:
 
 def codes_among(column: Column, levels: Sequence[str], unseen: float) -> Floats:
     """Against levels from elsewhere: by spelling, else case aside, else by value. NaN where missing."""
-    found: dict[object, int] = {}
-    loose = label_key if not column.context.reading.match_case else str
-    for code, level in reversed(list(enumerate(levels))):
-        found |= {("spelling", level): code, ("key", loose(level)): code, numbers.parse(level, "."): code}
+    reading = column.context.reading
+    loose = str if reading.match_case else label_key
+    last_first = list(enumerate(levels))[::-1]  # so that the first of two alike is kept
+    by_spelling = {level: code for code, level in last_first}
+    by_key = {loose(level): code for code, level in last_first}
+    by_value = {numbers.parse(level, "."): code for code, level in last_first}
     codes = [
-        found.get(("spelling", text), found.get(("key", loose(text)), found.get(float(value), unseen)))
+        by_spelling.get(text, by_key.get(loose(text), by_value.get(float(value), unseen)))
         for text, value in zip(column.spellings, next(iter(column.readings.values())), strict=True)
     ]
-    return np.where(column.present, codes, np.nan)[column.codes]
+    # A typed source may have had a level called NA, which a text file can spell in no other way.
+    known = by_spelling.keys() - {"", *reading.missing_in(column.name, ())}
+    is_level = np.array([text in known for text in column.spellings], dtype=bool)
+    _refuse_sheet_errors(column, levels)
+    return np.where(column.present | is_level, codes, np.nan)[column.codes]
+
+
+def _keys(column: Column, values: Floats | None, as_spelled: bool) -> Sequence[object]:
+    """What the present spellings of one level share. `values` are their numbers, if all are numbers."""
+    texts, match_case = column.present_spellings, column.context.reading.match_case
+    if column.cells.declared:
+        return texts
+    if values is not None:
+        are_codes = as_spelled or are_padded(texts) or np.abs(values).max(initial=0) >= 2**53
+        return texts if are_codes else list(values.tolist())
+    keys = texts if match_case else [label_key(text) for text in texts]
+    if match_case is None and len(set(keys)) == 1 and len(set(texts)) > 2:
+        raise UserError(
+            f"The values of '{column.name}' differ only in letter case: {listing(sorted(set(texts)))}.",
+            "Set `dataset.match_case` to true if they are different levels, or to false if they are one.",
+            column.context.source,
+        )
+    return keys
+
+
+def _refuse_sheet_errors(column: Column, levels: Sequence[str] = ()) -> None:
+    """A failed formula's #N/A is no level, unless a typed source or the known levels say so."""
+    errors = _SHEET_ERRORS.intersection(column.present_spellings).difference(levels)
+    if errors and not column.cells.declared and column.kind != "text":
+        row = column.first_row(np.array([text in errors for text in column.spellings]))
+        raise column.stray(row, "is a spreadsheet's error, not a label")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -27,13 +28,31 @@ def sheet_of(frame: Any, source: str) -> Sheet:
     """A frame's index and columns as cells."""
     names = [_name(label) for label in frame.columns]
     refuse_repeated_names(names, source)
-    columns = [
-        replace(_cells(name or f"Unnamed: {j}", series), unnamed=not name)
-        for j, (name, (_, series)) in enumerate(zip(names, frame.items(), strict=True))
-    ]
+    shown = [name or f"Unnamed: {j}" for j, name in enumerate(names)]
+    columns = _columns(frame, shown)
+    columns = [cells if name else replace(cells, unnamed=True) for name, cells in zip(names, columns, strict=True)]
     durations = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind == "m"]
     notes = [f"took the durations in {name} as days" for name in durations]
     return Sheet([*_index(frame.index, names), *columns], notes=notes, decimals=frozenset("."))
+
+
+def _columns(frame: Any, names: list[str]) -> list[Cells]:
+    """Plain numbers are taken a dtype at a time, as pandas is slow to hand out a wide frame's columns one by one."""
+    places_by_dtype = defaultdict(list)
+    found: dict[int, Cells] = {}
+    for j, dtype in enumerate(frame.dtypes):
+        if _is_plain_number(dtype):
+            places_by_dtype[dtype].append(j)
+        else:
+            found[j] = _cells(names[j], frame.iloc[:, j])
+    for places in places_by_dtype.values():
+        matrix = np.asfortranarray(frame.iloc[:, places].to_numpy())
+        found.update(zip(places, Cells.of_matrix([names[j] for j in places], matrix), strict=True))
+    return [found[j] for j in range(len(names))]
+
+
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
 def _name(label: Any) -> str:
@@ -62,7 +81,7 @@ def _cells(name: str, series: Any) -> Cells:
     import pandas as pd
 
     dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+    if _is_plain_number(dtype):
         return Cells(name, series.to_numpy())
     if isinstance(dtype, pd.SparseDtype):
         return _cells(name, series.sparse.to_dense())

@@ -1,0 +1,64 @@
+"""What a column of spellings holds: numbers, dates, labels that repeat, or text that does not."""
+
+import re
+from collections.abc import Sequence
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Bools, Ints
+from predlearn_cli.data.columns import dates, numbers
+
+Kind = Literal["number", "category", "date", "text", "empty"]
+SAMPLE = 200  # spellings that decide whether a column holds dates or units
+_LETTER = re.compile(r"[^\W\d_]")
+_SUFFIXED = re.compile(r"\d{4,}[A-Z]")
+
+
+def kind_of_cells(texts: Sequence[str], counts: Ints, is_number: Bools) -> Kind:
+    """From the distinct spellings that are not missing, and the rows that each fills."""
+    if 2 * counts[is_number].sum() >= counts.sum() or 2 * np.count_nonzero(is_number) > max(len(texts), 5):
+        return _kind_of_digits(texts, counts, is_number)
+    sample = texts[:SAMPLE]
+    units = len({text.lstrip("0123456789.,-+ ") for text in sample})
+    if units <= 3 and len(texts) > 4 * units and 10 * sum(map(numbers.has_unit, sample)) > 9 * len(sample):
+        return "number"  # so that it is refused, where a few doses or seats are labels
+    return kind_of_strings(texts, counts)
+
+
+def kind_of_strings(texts: Sequence[str], counts: Ints) -> Kind:
+    """For spellings that are known not to be numbers."""
+    sample = texts[:SAMPLE]
+    if 2 * sum(map(dates.looks_like_date, sample)) > len(sample):
+        return "date"
+    return "text" if _hardly_repeat(counts) else "category"
+
+
+def are_padded(texts: Sequence[str]) -> bool:
+    """Whether all are digits, some with leading zeros, as postcodes are."""
+    return all(map(str.isdecimal, texts)) and any(len(text) > 1 and text[0] == "0" for text in texts)
+
+
+def _kind_of_digits(texts: Sequence[str], counts: Ints, is_number: Bools) -> Kind:
+    """Most cells read as numbers, but they may yet be codes."""
+    if not all(map(str.isdecimal, compress(texts, is_number))):
+        return "number"
+    if are_padded(texts):
+        if not _hardly_repeat(counts):
+            return "category"
+        return "text" if max(map(len, texts)) >= 5 else "number"  # short ones are a counter, or amounts of fixed width
+    lettered = sum(map(_is_lettered_code, compress(texts, ~is_number)))
+    return "text" if _hardly_repeat(counts) and lettered >= max(3, len(texts) / 20) else "number"
+
+
+def _is_lettered_code(text: str) -> bool:
+    """Such as 'PC 17599' or '53637C', but not '12 kg' or 'about 12'."""
+    if numbers.has_unit(text):
+        return bool(_SUFFIXED.fullmatch(text))
+    return bool(_LETTER.search(text)) and any(map(str.isdecimal, text)) and (text.isupper() or " " not in text)
+
+
+def _hardly_repeat(counts: Ints) -> bool:
+    distinct, rows = len(counts), int(counts.sum())
+    return distinct > max(20, rows / 2) or 8 <= distinct == rows

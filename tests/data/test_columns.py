@@ -1,0 +1,204 @@
+"""Typing a column: missing-value codes, codes that are labels, and dates."""
+
+import time
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from pytest import approx
+
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.data.cells import Cells, Reading, Sheet
+from predlearn_cli.data.columns.column import type_columns
+from predlearn_cli.data.columns.labels import codes_among, labels_of
+
+RNG = np.random.default_rng(0)
+NORMAL = RNG.normal(size=200).round(3).tolist()
+AGES = list(range(18, 91))
+
+
+def column_of(values, **keys):
+    cells = Cells("c", values) if isinstance(values, np.ndarray) else Cells.of_text("c", map(str, values))
+    return type_columns("t.csv", Sheet([cells]), Reading(**keys))[0]
+
+
+def stamps(column):
+    return [(datetime(1970, 1, 1) + timedelta(seconds=round(day * 86400))).isoformat(" ") for day in column.days]
+
+
+@pytest.mark.parametrize(
+    ("others", "codes"),
+    [
+        (NORMAL, [-999]),
+        (NORMAL, [-999, 9999]),
+        (NORMAL, [-99.9]),
+        (range(2, 1480), [-200]),
+        (AGES, [-1]),
+        (AGES, [999]),
+        (range(1950, 2020), [9999]),
+        ([1, 2, 3, 4, 5] * 9, [98, 99]),
+        ([0, 1] * 20, [-9]),
+        ([-1, 0, 1] * 20, [-999]),
+    ],
+)
+@pytest.mark.parametrize("dtype", [None, float, np.float32])
+def test_a_code_stops_the_run_until_it_is_declared(others, codes, dtype):
+    values = [*others, *codes * 3]
+    values = values if dtype is None else np.array(values, dtype)
+    assert column_of(values).suspect_codes == list(map(str, codes))
+    with pytest.raises(UserError, match=rf"row {len(others) + 1}: .*{codes[0]}.*dataset.missing"):
+        column_of(values).numbers  # noqa: B018
+    declared = column_of(values, missing={"C": list(map(str, codes))})
+    assert np.isnan(declared.numbers).sum() == len(values) - declared.count_present() == 3 * len(codes)
+    assert column_of(values, missing={"c": []}).numbers[-1] == approx(codes[-1])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [*NORMAL, -999],
+        [*AGES, 99, 99, 99],
+        [-1, 1] * 30,
+        [-1, 0, 1, 2] * 30,
+        [*[-1] * 50, *range(1, 300)],
+        [*[0] * 200, 3, 7, 255, 255, 255],
+        [*[0] * 200, 99, 99, 99],
+        [*RNG.lognormal(6, 1, 500).round().clip(0, 7000), *[9999] * 9],
+        [*[0] * 500, *range(100, 15000, 150), 20051, 25236, 27828, 34095, 41310, *[99999] * 20],
+        [9, 99, 999] * 20,
+        [9, 19, 99] * 20,
+        [-200, -100, 0, 100, 200] * 9,
+        [-1, -0.5, 0, 0.5, 1] * 9,
+    ],
+)
+def test_real_values_are_no_codes(values):
+    assert column_of(values).suspect_codes == []
+
+
+def test_codes_in_new_rows_are_judged_by_the_training_range():
+    assert column_of([3, -999, -999]).trained_on(0, 10).suspect_codes == ["-999"]
+    assert column_of([*range(9), 999, 999]).trained_on(0, 5000).suspect_codes == []
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        (["00501", "02139", "10001"] * 9, "category"),
+        ([f"{37 * i:05}" for i in range(400)], "text"),
+        ([f"{i:03}" for i in range(400)], "number"),
+        (["0", "10", "200"] * 9, "number"),
+        (["00.5", "01.5"] * 9, "number"),
+        ([f"{'PC ' * (i % 4 == 0)}{17599 + i}" for i in range(60)], "text"),
+        ([f"{53637 + i}{'C' * (i % 4 == 0)}" for i in range(60)], "text"),
+        ([*range(60), "1O5"], "number"),
+        ([f"{i}{' kg' * (i % 4 == 0)}" for i in range(60)], "number"),
+        ([f"{hour:02}.00.00" for hour in range(24)] * 3, "category"),
+        ([f"{hour}.{minute}.00" for hour in range(10, 24) for minute in (15, 30, 45)] * 3, "category"),
+        (["1.2.10", "1.3.11"] * 3, "category"),
+        ([f"{year}Q1" for year in range(1990, 2020)], "date"),
+    ],
+)
+def test_kinds(values, kind):
+    assert column_of(values).kind == kind
+
+
+def test_padded_codes_are_levels_as_spelled():
+    assert labels_of(column_of(["01", "001", "10"] * 3)).levels == ("001", "01", "10")
+
+
+def test_a_spreadsheet_error_is_no_label():
+    values = ["a", "b", "#N/A", "a"]
+    with pytest.raises(UserError, match=r"row 3: '#N/A'.*dataset.missing"):
+        labels_of(column_of(values))
+    assert labels_of(column_of(values, missing={"c": ["#N/A"]})).levels == ("a", "b")
+
+
+def test_a_known_level_called_na_is_found_in_a_text_file():
+    assert_array_equal(codes_among(column_of(["NA", "", "eu", "?"]), ["EU", "NA"], -1), [1, np.nan, 0, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("Tue, 2024-01-02", "2024-01-02 00:00:00"),
+        ("2024/1/2 3:04 PM", "2024-01-02 15:04:00"),
+        ("1/13/2024 12:30:05 a.m.", "2024-01-13 00:30:05"),
+        ("2.1.2024", "2024-01-02 00:00:00"),
+        ("13/01/2024 18.00.00", "2024-01-13 18:00:00"),
+        ("2nd January, 2024", "2024-01-02 00:00:00"),
+        ("02JAN24", "2024-01-02 00:00:00"),
+        ("Sept. 2, 2024", "2024-09-02 00:00:00"),
+        ("2024-Mar-02", "2024-03-02 00:00:00"),
+        ("Mar 2024", "2024-03-01 00:00:00"),
+        ("2024-03", "2024-03-01 00:00:00"),
+        ("2005Q3", "2005-07-01 00:00:00"),
+        ("Q4 2005", "2005-10-01 00:00:00"),
+        ("2024-01-02T10:00:00.25Z", "2024-01-02 10:00:00"),
+        ("2024-01-02 10:00 GMT+0100", "2024-01-02 09:00:00"),
+        ("Tue Jan 02 2024 10:00:00 GMT+0100 (Central European Standard Time)", "2024-01-02 09:00:00"),
+        ("2024-01-02 10:00:00-05:30", "2024-01-02 15:30:00"),
+        ("2024-01-02 10:00 CET", "2024-01-02 09:00:00"),
+        ("Tue Jan 2 10:00:00 EST 2024", "2024-01-02 15:00:00"),
+    ],
+)
+def test_spellings_of_a_date(text, moment):
+    column = column_of([text])
+    assert (column.kind, stamps(column)) == ("date", [moment])
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="the zone cannot be set")
+@pytest.mark.parametrize("keys", [{}, {"date_format": "%Y-%m-%d %H:%M %Z"}])
+@pytest.mark.parametrize("zone", ["UTC0", "CET-1CEST", "EST5EDT"])
+def test_the_machines_zone_does_not_matter(monkeypatch, zone, keys):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", zone)
+        time.tzset()
+        found = stamps(column_of(["2024-10-27 02:30 CEST", "2024-10-27 02:10 CET", "2024-10-27 02:00 EST"], **keys))
+    time.tzset()
+    assert found == ["2024-10-27 00:30:00", "2024-10-27 01:10:00", "2024-10-27 07:00:00"]
+
+
+@pytest.mark.parametrize("keys", [{}, {"date_format": "%d/%m/%y"}])
+@pytest.mark.parametrize("years", [range(1960, 1990), range(1925, 1996), range(1995, 2030), [1960, 2005], [2049]])
+def test_two_digit_years_keep_their_span(years, keys):
+    found = stamps(column_of([f"15/06/{year % 100:02}" for year in years], **keys))
+    assert [int(stamp[:4]) for stamp in found] == list(years)
+
+
+def test_two_digit_years_in_new_rows_lie_near_the_training_range():
+    trained = column_of([f"15/06/{year}" for year in range(40, 70)]).days
+    assert stamps(column_of(["15/06/45"]).trained_on(trained.min(), trained.max())) == ["1945-06-15 00:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ([f"15/06/{year:02}" for year in range(100)], "either century"),
+        ([f"24-01-{day:02}" for day in range(1, 32)], "day or the year first"),
+        (["2024-01-02 10:00 IST", "2024-01-02 10:00 UTC"], "row 1: .*zone 'IST'"),
+        (["2024-01-02", "2024-01-03", "2024-02-30"], "row 3: .*not a date"),
+        (["18.00.00", "19.00.00"], "not a date"),
+    ],
+)
+def test_dates_in_doubt_are_refused(values, cause):
+    with pytest.raises(UserError, match=cause):
+        column_of(values).days  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: f"2024-01-02T10:00:00.{n:09}",
+        lambda n: f"13/01/2024 10:00:00.{n:09} +01:00",
+        lambda n: 1_700_000_000_000_000_000 + n,
+        lambda n: n / 4,
+        lambda n: f"{n:03}",
+    ],
+)
+def test_order_is_exact(spell):
+    assert_array_equal(column_of([spell(3), spell(1), "", spell(2), spell(1)]).order, [2, 0, np.nan, 1, 0])
+
+
+def test_order_of_stored_integers_is_exact():
+    assert_array_equal(column_of(np.array([3, 1, 2]) + 2**60).order, [2, 0, 1])
