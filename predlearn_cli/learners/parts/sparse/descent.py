@@ -1,0 +1,179 @@
+"""The walk down λ: each optimum starts the next, on the few columns that are likely to matter."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Bools, Floats, Ints, summed
+from predlearn_cli.core.moments import Moments, moments_of
+from predlearn_cli.learners.parts.sparse.active_set import TIE, ActiveSet
+from predlearn_cli.learners.parts.sparse.losses import Family, Quadratic, RowLoss
+
+LEAST_RATIO = 0.6  # of one λ to the one before; a wider gap is crossed in several solves
+MOST_BRIDGES = 60
+STRETCH = 10  # values of λ that share their working columns and one pass over all columns
+FEW_COLUMNS = 40
+SPARE_COLUMNS = 250
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """At one λ, for centred columns."""
+
+    intercepts: Floats  # (scores,)
+    columns: Ints  # (k,): those that this optimum uses, or an equally good one might
+    weights: Floats  # (scores, k)
+    leanings: Floats  # (scores, k): the sign that each weight may have at an optimum
+    dof: float  # of the weights and the intercepts
+    is_unique: bool  # False where that is in doubt
+    converged: bool
+
+
+def from_moments(moments: Moments, penalties: Sequence[float], mix: float) -> list[Optimum]:
+    """Least squares at descending penalties, from the cross moments of [inputs, y]."""
+    covariance = moments.scatter / moments.count
+    varies = moments.sd[:-1] > 0
+    loss = Quadratic(np.ascontiguousarray(covariance[:-1, :-1]), covariance[-1, :-1])
+    solver = ActiveSet(loss, np.zeros(len(varies)), varies, np.zeros(0, dtype=int), moments.sd[-1])
+    columns = np.arange(len(varies))
+    optima = []
+    for penalty, is_wanted in _bridged(penalties, np.abs(loss.pull).max() / mix):
+        converged = solver.solve(penalty * mix, penalty * (1 - mix))
+        if is_wanted:
+            optimum = _optimum(solver, moments.mean[-1:], columns, converged, needs_dof=True)
+            optima.append(replace(optimum, dof=optimum.dof + 1))
+    return optima
+
+
+class Design:
+    """The inputs, which are handed out centred but copied only if they lie far from 0."""
+
+    def __init__(self, z: Floats) -> None:
+        moments = moments_of(z)
+        self.centre = moments.mean
+        self.sd = moments.sd
+        self.varies = self.sd > 0
+        is_far = (np.abs(self.centre) > 100 * self.sd)[self.varies].any()
+        self.z = z - self.centre if is_far else z
+        self.offset = np.zeros_like(self.centre) if is_far else self.centre
+
+    def columns(self, chosen: Ints) -> Floats:
+        """(1 + chosen, n): the intercept's column of ones, then the chosen."""
+        columns = np.ones((1 + len(chosen), len(self.z)))
+        np.subtract(self.z.take(chosen, axis=1).T, self.offset[chosen, None], out=columns[1:])
+        return columns
+
+    def covariance(self, chosen: Ints) -> Floats:
+        return moments_of(self.z.take(chosen, axis=1), cross=True).scatter / len(self.z)
+
+    def pulls(self, residuals: Floats) -> Floats:
+        """From residuals (G, scores, n): each column's steepest gradient among the scores, (G, p)."""
+        centred = (residuals - residuals.mean(axis=2, keepdims=True)) / len(self.z)
+        gradients = summed(centred.reshape(-1, len(self.z)), self.z).reshape(*residuals.shape[:2], -1)
+        pulls: Floats = np.abs(gradients, out=gradients).max(axis=1)
+        pulls[:, ~self.varies] = 0
+        return pulls
+
+    def first_pulls(self, family: Family) -> Floats:
+        """(p,): at the model without inputs. The greatest is the least threshold that keeps every weight at 0."""
+        pulls: Floats = self.pulls(family.targets[None])[0]
+        return pulls
+
+
+def from_rows(design: Design, family: Family, penalties: Sequence[float], mix: float, needs_dof: bool) -> list[Optimum]:
+    """Any family at descending penalties.
+
+    A stretch of values is solved on the columns that the strong rule (Tibshirani et al., 2012) keeps. One product then
+    checks every other column at all those values, and from the first that fails, the stretch is solved again with more.
+    """
+    pulls = design.first_pulls(family)
+    reached = pulls.max() / mix
+    steps = list(_bridged(penalties, reached))
+    kept = np.zeros(0, dtype=int)
+    no_weights = np.zeros((len(family.targets), 0))
+    last = Optimum(family.intercepts(), kept, no_weights, no_weights, dof=np.nan, is_unique=True, converged=True)
+    optima: list[Optimum] = []
+    while len(optima) < len(steps):
+        stretch = steps[len(optima) :]
+        threshold = mix * (2 * stretch[:STRETCH][-1][0] - reached)
+        working = _working_columns(kept, pulls, threshold, design.varies)
+        is_complete = len(working) == np.count_nonzero(design.varies)
+        stretch = stretch if is_complete else stretch[:STRETCH]
+        loss = RowLoss(family, design.columns(working))
+        solver = _solver(loss, last, working)
+        residuals = []
+        found = []
+        for penalty, is_wanted in stretch:
+            converged = solver.solve(penalty * mix, penalty * (1 - mix))
+            intercepts = solver.weights[:: 1 + len(working)].copy()
+            found.append(_optimum(solver, intercepts, working, converged, needs_dof and is_wanted))
+            residuals += [] if is_complete else [loss.residuals]
+        if is_complete:
+            optima += found
+            break
+        outside = design.pulls(np.array(residuals))
+        thresholds = mix * (1 - TIE) * np.array([penalty for penalty, _ in stretch])
+        is_outside = np.ones(len(pulls), dtype=bool)
+        is_outside[working] = False
+        failed = np.flatnonzero(outside.max(axis=1, where=is_outside, initial=0) >= thresholds)
+        at = failed[0] if len(failed) else len(stretch) - 1
+        optima += found[:at] if len(failed) else found
+        last = found[at]
+        pulls = outside[at]
+        reached = min(reached, stretch[at][0])
+        # A value that fails keeps its columns, so each new attempt at it has more.
+        kept = working if len(failed) and at == 0 else last.columns
+    return [optimum for optimum, (_, is_wanted) in zip(optima, steps, strict=True) if is_wanted]
+
+
+def _bridged(penalties: Sequence[float], top: float) -> Iterator[tuple[float, bool]]:
+    """The penalties, marked True, and before each enough others that the active set changes a little at a time."""
+    for penalty in penalties:
+        if penalty < LEAST_RATIO * top:
+            solves = min(int(np.ceil((np.log(penalty) - np.log(top)) / np.log(LEAST_RATIO))), MOST_BRIDGES)
+            ratio = max((penalty / top) ** (1 / solves), LEAST_RATIO)
+            yield from ((top * ratio**power, False) for power in range(1, solves))
+        yield penalty, True
+        top = min(top, penalty)
+
+
+def _working_columns(kept: Ints, pulls: Floats, threshold: float, varies: Bools) -> Ints:
+    """Those kept, and the others that pull hardest."""
+    is_other = varies.copy()
+    is_other[kept] = False
+    others = np.flatnonzero(is_other)
+    likely = np.count_nonzero(pulls[others] >= threshold)
+    count = np.clip(likely, FEW_COLUMNS, max(SPARE_COLUMNS, len(kept)))
+    if count < len(others):
+        others = others[np.argpartition(-pulls[others], count)[:count]]
+    return np.sort(np.concatenate([kept, others]))
+
+
+def _solver(loss: RowLoss, start: Optimum, working: Ints) -> ActiveSet:
+    weights = np.zeros((loss.scores, 1 + len(working)))
+    weights[:, 0] = start.intercepts
+    weights[:, 1 + np.searchsorted(working, start.columns)] = start.weights
+    penalised = np.ones(weights.shape, dtype=bool)
+    penalised[:, 0] = False
+    intercepts = np.flatnonzero(~penalised)
+    if loss.scores > 1:  # a softmax sees only their differences
+        intercepts = intercepts[1:]
+    unit = float(loss.family.targets.std()) if loss.is_quadratic else 1.0
+    return ActiveSet(loss, weights.ravel(), penalised.ravel(), intercepts, unit)
+
+
+def _optimum(solver: ActiveSet, intercepts: Floats, columns: Ints, converged: bool, needs_dof: bool) -> Optimum:
+    """The solver's last weights for each score are those of `columns`."""
+    first = len(solver.weights) // len(intercepts) - len(columns)
+    weights = solver.weights.reshape(len(intercepts), -1)[:, first:]
+    if solver.l2:
+        leanings = np.sign(weights)
+        dof = solver.dof(exact=True) if needs_dof else np.nan
+        is_unique = True
+    else:
+        leanings = solver.leanings().reshape(len(intercepts), -1)[:, first:]
+        dof = round(solver.dof(exact=False))
+        is_unique = dof == np.count_nonzero(leanings) + len(solver.intercepts)
+    used = leanings.any(axis=0)
+    return Optimum(intercepts, columns[used], weights[:, used], leanings[:, used], dof, is_unique, converged)

@@ -1,0 +1,120 @@
+"""Linear models that use few of their inputs, and store weights for those alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.core.archive import stored
+from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.description import CoefficientPath, Description
+from predlearn_cli.core.errors import counted
+from predlearn_cli.core.learner import ModelPath, Prediction, Training
+from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.learners.parts.linear_path import LinearPath
+from predlearn_cli.learners.parts.logistic_path import LogisticPath
+
+Linear = LinearPath | LogisticPath
+
+
+@stored("sparse-path")
+@dataclass(frozen=True)
+class SparsePath(ModelPath):
+    columns: Ints  # (k,) ascending: the inputs that some value uses
+    linear: Linear  # on those inputs
+
+    @property
+    def centre(self) -> Floats:
+        return np.zeros(len(self.columns)) if self.linear.centre is None else self.linear.centre
+
+    def predict(self, z: Floats) -> Prediction:
+        return self.linear.predict(z if len(self.columns) == z.shape[1] else z.take(self.columns, axis=1))
+
+    def selected(self, encoding: Encoding) -> list[str]:
+        first = np.atleast_2d(self.linear.weights[..., 0])
+        sources = np.unique(encoding.source[self.columns[first.any(axis=0)]])
+        return [encoding.features[j].name for j in sources]
+
+    def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
+        return self.on(np.arange(len(encoding.source)), slice(1)).parameters(encoding, classes)
+
+    def describe(self, training: Training) -> Description:
+        encoding = training.encoding
+        count = f"It uses {len(self.selected(encoding)):,} of {counted(len(encoding.features), 'feature')}."
+        return [count, *self.on(np.arange(len(encoding.source)), slice(1)).describe(training)]
+
+    def coefficient_path(self, training: Training) -> CoefficientPath | None:
+        """Of the terms that some value uses."""
+        source = training.encoding.source
+        inputs = np.flatnonzero(np.isin(source, source[self.columns]))  # a category's levels stand against its first
+        if not len(inputs):
+            return CoefficientPath([], np.zeros((0, len(self.dof))))
+        path = self.on(inputs).coefficient_path(_narrowed(training, inputs))
+        assert path is not None
+        used = np.flatnonzero(path.weights.any(axis=1))
+        return CoefficientPath([path.terms[j] for j in used.tolist()], path.weights[used])
+
+    def on(self, inputs: Ints, values: slice = slice(None)) -> Linear:
+        """The models at some values, with a weight for each of these inputs, which include the path's own."""
+        linear = self.linear
+        places = np.searchsorted(inputs, self.columns)
+        dof = self.dof[values]
+        centre = np.zeros(len(inputs))
+        centre[places] = self.centre
+        weights = np.zeros((*linear.weights.shape[:-2], len(inputs), len(dof)))
+        weights[..., places, :] = linear.weights[..., values]
+        if isinstance(linear, LinearPath):
+            return replace(linear, centre=centre, weights=weights, intercept=linear.intercept[values], dof=dof)
+        return replace(linear, centre=centre, weights=weights, offsets=linear.offsets[:, values], dof=dof)
+
+
+def dense(linear: Linear) -> SparsePath:
+    """A path that may use every input."""
+    return SparsePath(np.arange(linear.weights.shape[-2]), linear, dof=linear.dof, notices=linear.notices)
+
+
+def joined(paths: Sequence[SparsePath]) -> SparsePath:
+    """One path after another, all fitted to the same rows."""
+    if len(paths) == 1:
+        return paths[0]
+    columns = np.unique(np.concatenate([path.columns for path in paths]))
+    parts = [path.on(columns) for path in paths]
+    centre = np.zeros(len(columns))
+    for path in paths:
+        centre[np.searchsorted(columns, path.columns)] = path.centre
+    constants = np.concatenate([_constants(part, centre) for part in parts], axis=-1)
+    weights = np.concatenate([part.weights for part in parts], axis=-1)
+    dof = np.concatenate([path.dof for path in paths])
+    notices = []
+    start = 0
+    for path in paths:
+        notices += [replace(notice, index=start + notice.index) for notice in path.notices]
+        start += len(path.dof)
+    first = parts[0]
+    if isinstance(first, LinearPath):
+        linear: Linear = replace(first, centre=centre, intercept=constants, weights=weights, dof=dof, notices=())
+    else:
+        linear = replace(first, centre=centre, offsets=constants, weights=weights, dof=dof, notices=())
+    return SparsePath(columns, linear, dof=dof, notices=tuple(notices))
+
+
+def _constants(linear: Linear, centre: Floats) -> Floats:
+    """Its intercepts, were its inputs centred here."""
+    own = linear.intercept if isinstance(linear, LinearPath) else linear.offsets
+    constants: Floats = own + (centre - linear.centre) @ linear.weights
+    return constants
+
+
+def _narrowed(training: Training, inputs: Ints) -> Training:
+    old = training.encoding
+    encoding = replace(
+        old,
+        source=old.source[inputs],
+        level=old.level[inputs],
+        fill=old.fill[inputs],
+        offset=old.offset[inputs],
+        factor=old.factor[inputs],
+        varies=old.varies[inputs],
+    )
+    return replace(training, z=training.z.take(inputs, axis=1), encoding=encoding)
