@@ -1,116 +1,108 @@
-"""Excel workbooks."""
+"""The table in an Excel workbook."""
 
-import re
-import warnings
 import zipfile
+import zlib
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from datetime import date, datetime, time
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
 from predlearn_cli.core.errors import UserError, listing, suggest
-from predlearn_cli.data.cells import Reading, Sheet, name_key, spell
+from predlearn_cli.data.cells import Reading, Sheet, name_key
 from predlearn_cli.data.formats.layout import Row, filled_rows, read_sheet
 from predlearn_cli.data.formats.source import Source, refuse_large_archive, refuse_large_table
 
+if TYPE_CHECKING:  # openpyxl is slow to import
+    from predlearn_cli.data.formats.xlsx import Findings, Formula, Package, Tab
+
 MAX_CELLS = 20_000_000
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNSAVED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: s="\d+")?><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>')
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, OSError, ParseError)
 
 
 def read_workbook(source: Source, reading: Reading) -> Sheet:
-    import openpyxl
+    from predlearn_cli.data.formats.xlsx import Findings, Package
 
+    findings = Findings()
     try:
-        with source.open() as file, warnings.catch_warnings(action="ignore"):
+        with source.open() as file:
             refuse_large_archive(file, source.name)
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            chosen = _choose(sheets, reading, source.name)
-            with chosen._get_source() as xml:  # the streaming reader tells nothing of merged cells or formulas
-                markup = xml.read()
-            _refuse_unsaved_formulas(markup, reading, source.name)
-            rows = _rows(chosen, source.name, reading)
-            sheet = read_sheet(source.name, _unmerged(filled_rows(rows, reading), markup), reading, None)
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, ParseError) as error:
+            package = Package(zipfile.ZipFile(file), reading.decimal or ".")
+            tab = _choose(package, reading, source.name)
+            rows = list(_rows(package, tab, findings, reading, source.name))
+            _unmerge(rows, findings.merged)
+    except _DAMAGE as error:
         raise UserError(
             f"This is not a readable xlsx workbook ({error}).", "Save it again, or as CSV.", source.name
         ) from None
-    if len(sheets) > 1:
-        sheet.notes.insert(0, f"used the sheet '{chosen.title}'")
+    formulas = [formula for formula in findings.formulas if not reading.skips(formula.line)]
+    _refuse_uncalculated(formulas, package.asks_for_calculation, source.name)
+    sheet = read_sheet(source.name, iter(rows), reading, None)
+    if len(package.tabs) > 1:
+        sheet.notes.insert(0, f"used the sheet '{tab.title}'")
+    if findings.has_durations:
+        sheet.notes.append("took durations as days")
     return sheet
 
 
-def _choose(sheets: list[Any], reading: Reading, name: str) -> Any:
-    titles = [sheet.title for sheet in sheets]
+def _choose(package: "Package", reading: Reading, name: str) -> "Tab":
+    from predlearn_cli.data.formats.xlsx import Findings
+
+    tabs = package.tabs
     if reading.sheet is not None:
+        titles = [tab.title for tab in tabs]
         keys = [name_key(title) for title in titles] + [str(number + 1) for number in range(len(titles))]
         if name_key(reading.sheet) not in keys:
             raise UserError(f"{name} has no sheet '{reading.sheet}'.", suggest(reading.sheet, titles), "dataset.sheet")
-        return sheets[keys.index(name_key(reading.sheet)) % len(sheets)]
+        return tabs[keys.index(name_key(reading.sheet)) % len(tabs)]
     expected = {name_key(column) for column in reading.expected}
 
-    def promise(sheet: Any) -> tuple[bool, ...]:
-        head = islice(filled_rows(_rows(sheet, name, reading), reading), 50)
+    def promise(tab: "Tab") -> tuple[bool, ...]:
+        """Signs that it holds the table, the weightiest first."""
+        head = islice(_rows(package, tab, Findings(), reading, name), 50)
         rows = [[cell for cell in cells if cell] for _, cells in head]
-        named = any(name_key(cell) in expected for cells in rows for cell in cells)
-        return sum(len(cells) > 1 for cells in rows) > 2, named, bool(rows), sheet.sheet_state == "visible"
+        is_table = sum(len(cells) > 1 for cells in rows) > 2
+        is_named = any(name_key(cell) in expected for cells in rows for cell in cells)
+        return is_table, is_named, bool(rows), tab.is_visible
 
-    promises = [promise(sheet) for sheet in sheets]
-    best = [sheet for sheet, each in zip(sheets, promises, strict=True) if each == max(promises)]
+    promises = [promise(tab) for tab in tabs]
+    best = [tab for tab, each in zip(tabs, promises, strict=True) if each == max(promises)]
     if len(best) > 1 and any(max(promises)[:3]):
-        raise UserError(
-            f"Several sheets hold a table: {listing(sheet.title for sheet in best)}.",
-            "Name one in `dataset.sheet`.",
-            name,
-        )
+        titles = [tab.title for tab in best]
+        raise UserError(f"Several sheets hold a table: {listing(titles)}.", "Name one in `dataset.sheet`.", name)
     return best[0]
 
 
-def _refuse_unsaved_formulas(markup: bytes, reading: Reading, name: str) -> None:
-    """A program that writes a formula does not work it out."""
-    for found in _UNSAVED.finditer(markup):
-        if not reading.skips(line := int(found[2])):
-            raise UserError(
-                f"The formula in {found[1].decode()}{line} has no saved value.",
-                "Open the workbook in a spreadsheet program, and save it.",
-                f"{name}, line {line}",
-            )
-
-
-def _unmerged(rows: Iterator[Row], markup: bytes) -> Iterator[Row]:
-    """A cell merged down a column stands for each of its rows, but only the first holds the value."""
-    from openpyxl.utils import range_boundaries
-
-    starts: dict[int, list[tuple[int, int]]] = {}
-    for span in _MERGED.findall(markup):
-        left, top, _, bottom = range_boundaries(span.decode())
-        starts.setdefault(top, []).append((left - 1, bottom))
-    running: dict[int, tuple[int, str]] = {}  # by column: the last line, and the text
-    for line, cells in rows:
-        for j, (bottom, text) in running.items():
-            if line <= bottom:
-                cells += [""] * (j + 1 - len(cells))
-                cells[j] = text
-        running |= {j: (bottom, cells[j]) for j, bottom in starts.get(line, ()) if j < len(cells)}
+def _rows(package: "Package", tab: "Tab", findings: "Findings", reading: Reading, name: str) -> Iterator[Row]:
+    width = 0
+    for line, cells in filled_rows(package.rows(tab, findings), reading):
+        width = max(width, len(cells))
+        refuse_large_table(name, line, width, MAX_CELLS)
         yield line, cells
 
 
-def _rows(sheet: Any, name: str, reading: Reading) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs record a wrong size
-    width = 0
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = [_text(value, reading.decimal or ".") for value in values]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            refuse_large_table(name, line, width := max(width, len(cells)), MAX_CELLS)
-            yield line, cells
+def _unmerge(rows: list[Row], merged: list[tuple[int, int, int]]) -> None:
+    """A cell merged down a column stands for each of its rows, but only the first holds the value."""
+    lines = [line for line, _ in rows]
+    for column, top, bottom in merged:
+        spanned = rows[bisect_left(lines, top) : bisect_right(lines, bottom)]
+        if not spanned or spanned[0][0] != top or column >= len(spanned[0][1]):
+            continue
+        for _, cells in spanned[1:]:
+            cells += [""] * (column + 1 - len(cells))
+            cells[column] = spanned[0][1][column]
 
 
-def _text(value: Any, decimal: str) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    if isinstance(value, date):
-        return value.isoformat()
-    return "" if value is None else spell(value).replace(".", decimal) if isinstance(value, float) else str(value)
+def _refuse_uncalculated(formulas: list["Formula"], asks_for_calculation: bool, name: str) -> None:
+    """A program that writes a formula does not work it out. It saves no value, or 0 and a request to calculate."""
+    from openpyxl.utils import get_column_letter
+
+    calculated = {formula.column for formula in formulas if formula.saved != "0"}
+    for formula in formulas:
+        if formula.saved is None or (asks_for_calculation and formula.column not in calculated):
+            fault = "has no saved value" if formula.saved is None else "was never calculated: its 0 is a placeholder"
+            raise UserError(
+                f"The formula in {get_column_letter(formula.column + 1)}{formula.line} {fault}.",
+                "Open the workbook in a spreadsheet program, recalculate it, and save it.",
+                f"{name}, line {formula.line}",
+            )
