@@ -3,8 +3,10 @@
 import hashlib
 import math
 import struct
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,8 +15,12 @@ from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import Cells, Reading, Sheet, spell, tidy
 from predlearn_cli.data.formats.source import Source, refuse_large_table
 
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
 TARGET = "label"
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_FORMATS = ("PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
 _PICTURES = (".pgm", ".ppm", ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
 
@@ -43,60 +49,99 @@ def read_idx(source: Source, reading: Reading) -> Sheet:
 
 
 def picture_files(folder: Path) -> list[Path]:
-    """Those in the sub-folders; or, for prediction, in the folder itself."""
+    """Those in the sub-folders; or, for prediction, in the folder itself. Their order is the same on every system."""
     for pattern in ("*/*", "*"):
-        files = [file for file in sorted(folder.glob(pattern)) if file.suffix.casefold() in _PICTURES]
-        if files := [file for file in files if not any(part[0] in "._" for part in file.relative_to(folder).parts)]:
-            return files
+        files = [file for file in folder.glob(pattern) if file.suffix.casefold() in _PICTURES]
+        shown = [file for file in files if not any(part[0] in "._" for part in file.relative_to(folder).parts)]
+        if shown:
+            return sorted(shown, key=lambda file: _name(file, folder).split("/"))
     return []
 
 
 def read_pictures(folder: Path) -> tuple[Sheet, str]:
     """The sheet, and a hash of the files' names and content."""
-    from PIL import Image
-
     if not (files := picture_files(folder)):
         raise UserError(
             "This is a folder, and holds no pictures, such as PGM, PNG or JPEG.",
             "Name a data file, or a folder with one sub-folder of pictures per class.",
             folder.name,
         )
-    names, digest = [file.relative_to(folder).as_posix() for file in files], hashlib.sha256()
+    names = [_name(file, folder) for file in files]
+    digest = hashlib.sha256()
     pictures: list[Floats] = []
     for file, name in zip(files, names, strict=True):
-        try:
-            with Image.open(file, formats=["PPM", "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]) as picture:
-                grey = Image.getmodebase(picture.mode) == "L" and picture.mode != "P"
-                refuse_large_table(folder.name, len(files), math.prod(picture.size) * (1 if grey else 3))
-                if pictures and picture.size != pictures[0].shape[1::-1]:
-                    raise UserError(
-                        "This picture is {} × {}, but {} is {} × {}.".format(
-                            *picture.size, names[0], *pictures[0].shape[1::-1]
-                        ),
-                        "Make them one size, or move it out.",
-                        name,
-                    )
-                deep = picture.mode[0] in "IF"
-                pictures.append(np.atleast_3d(np.array(picture if deep else picture.convert("L" if grey else "RGB"))))
-        except (OSError, ValueError, Image.DecompressionBombError) as error:
-            raise UserError(f"The picture cannot be read ({error}).", "Replace it, or move it out.", name) from None
-        digest.update(name.encode(errors="replace") + file.read_bytes())
+        pictures.append(_read_picture(file, name, len(files)))
+        _refuse_unlike(pictures[-1], name, pictures[0], names[0])
+        digest.update(name.encode() + file.read_bytes())
     stack = np.array(np.broadcast_arrays(*pictures))  # grey among colour repeats in each channel
     stack = stack[..., 0] if stack.shape[-1] == 1 else stack
     columns = [replace(Cells.of_labels("file", names, "string"), unnamed=True, is_index=True), *_pixels(stack)]
     if "/" not in names[0]:
         return Sheet(columns, shape=stack.shape[1:]), digest.hexdigest()
-    classes = Cells.of_labels(TARGET, (tidy(file.parent.name) for file in files))
-    empty = sorted({each.name for each in folder.glob("[!._]*") if each.is_dir()} - set(classes.spellings or ()))
+    classes = [tidy(name.partition("/")[0]) for name in names]
+    empty = sorted({tidy(_name(each, folder)) for each in folder.glob("[!._]*") if each.is_dir()} - set(classes))
     notes = [f"found no pictures in {listing(empty)}"] if empty else []
-    return Sheet([*columns, classes], notes=notes, target=TARGET, shape=stack.shape[1:]), digest.hexdigest()
+    columns.append(Cells.of_labels(TARGET, classes))
+    return Sheet(columns, notes=notes, target=TARGET, shape=stack.shape[1:]), digest.hexdigest()
+
+
+def _name(file: Path, folder: Path) -> str:
+    """With composed accents, as macOS may store them apart."""
+    return unicodedata.normalize("NFC", file.relative_to(folder).as_posix()).encode(errors="replace").decode()
+
+
+def _read_picture(file: Path, name: str, count: int) -> Floats:
+    """(height, width, channels), upright. There are `count` such pictures to hold."""
+    from PIL import Image, ImageOps
+
+    try:
+        # Given a path, Pillow maps a raw TIFF into memory, and then turns it wrongly.
+        with file.open("rb") as content, Image.open(content, formats=_FORMATS) as picture:
+            is_grey = Image.getmodebase(picture.mode) == "L" and picture.mode != "P"
+            refuse_large_table(name, count, math.prod(picture.size) * (1 if is_grey else 3))
+            has_16_bits = picture.mode.startswith("I;16") or (picture.mode == "I" and picture.format != "TIFF")
+            ImageOps.exif_transpose(picture, in_place=True)
+            if has_16_bits:
+                pixels = np.array(picture, dtype=np.float32) / 257  # 65535 becomes 255
+            elif picture.mode in ("I", "F"):
+                pixels = np.array(picture, dtype=float)
+            else:
+                pixels = np.array(_opaque(picture).convert("L" if is_grey else "RGB"))
+    except Image.UnidentifiedImageError:
+        raise UserError("The picture cannot be read.", "Replace it, or move it out.", name) from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise UserError(f"The picture cannot be read ({error}).", "Replace it, or move it out.", name) from None
+    return np.atleast_3d(pixels)
+
+
+def _opaque(picture: "Picture") -> "Picture":
+    """On white, as a viewer shows it; or on black, if all its ink is white."""
+    from PIL import Image
+
+    if not picture.has_transparency_data:
+        return picture
+    ink = picture.convert("RGBA")
+    on_white = Image.alpha_composite(Image.new("RGBA", ink.size, "white"), ink)
+    if np.array(on_white).min() == 255 and np.array(ink.getchannel("A")).any():
+        return Image.alpha_composite(Image.new("RGBA", ink.size, "black"), ink)
+    return on_white
+
+
+def _refuse_unlike(picture: Floats, name: str, first: Floats, first_name: str) -> None:
+    if picture.shape[:2] != first.shape[:2]:
+        here, there = (f"{each.shape[1]} × {each.shape[0]}" for each in (picture, first))
+        raise UserError(
+            f"This picture is {here}, but {first_name} is {there}.", "Make them one size, or move it out.", name
+        )
+    if (picture.dtype == float) != (first.dtype == float):  # only 32-bit pictures are held in double precision
+        problem = f"Only one of this picture and {first_name} has 32-bit pixels, which have no fixed scale."
+        raise UserError(problem, "Save them at one bit depth.", name)
 
 
 def _pixels(images: Floats) -> list[Cells]:
     """Named by row and column (and channel), from 1."""
-    columns = np.ascontiguousarray(images.reshape(len(images), math.prod(images.shape[1:])).T)
     names = ("_".join(["pixel", *(str(i + 1) for i in place)]) for place in np.ndindex(images.shape[1:]))
-    return [Cells(name, column) for name, column in zip(names, columns, strict=True)]
+    return Cells.of_matrix(names, np.asfortranarray(images.reshape(len(images), math.prod(images.shape[1:]))))
 
 
 def _idx_array(source: Source) -> Floats:
