@@ -15,7 +15,7 @@ MISSING = ("", "?", "NA", "N/A", "NaN", "n/a", "nan", "NAN")
 Missing = Sequence[str] | Mapping[str, Sequence[str]]
 """Spellings in place of the usual ones; or, by column, in addition to them."""
 Declared = Literal["category", "ordered", "string", "date"]
-"""What a typed format says that a column holds. Ordered levels are spelled in their order, and dates as ISO in UTC."""
+"""What a typed format says that a column holds. Ordered levels are spelled in their order."""
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 
 
@@ -64,6 +64,7 @@ class Cells:
     unnamed: bool = False
     is_index: bool = False  # it names the rows, and is no feature
     extremes: tuple[float, float] | None = None  # the least and greatest number, if the reader knows them
+    date_format: str | None = None  # of declared dates, unless they are ISO
 
     @property
     def is_category(self) -> bool:

@@ -1,16 +1,23 @@
 """The other formats give the same result as a clean CSV file, or a refusal."""
 
 import gzip
+import re
 import struct
-from datetime import datetime
+import warnings
+import zipfile
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from pytest import approx
+
+from predlearn_cli.data.cells import Reading
+from predlearn_cli.data.columns.labels import labels_of
+from predlearn_cli.data.formats.reader import read_table
 
 COLUMNS = {
     "dose": [1.234, 2.5, None, 4.5, 5.5, 7],
@@ -93,6 +100,97 @@ def test_declared_levels_with_a_sign_can_serve_as_numbers(cli):
     assert cli.record("fit", line(path))["model"]["coefficients"] == approx({"x": 0.05})
 
 
+def rewritten(path, *replacements):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for pattern, replacement in replacements:
+        assert any(re.search(pattern, text) for text in parts.values())
+        parts = {name: re.sub(pattern, replacement, text) for name, text in parts.items()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return path
+
+
+def texts(path):
+    return {column.name: column.texts() for column in read_table(path, Reading()).columns}
+
+
+def test_a_formula_saved_as_0_is_believed_only_if_it_was_calculated(cli):
+    rows, unsaved = [["x", "y"], [1, "=A2-1"], [4, "=A3-1"]], r"<v ?/>|<v></v>"
+    assert "B2 was never calculated" in cli.refused("describe", rewritten(workbook(a=rows), (unsaved, "<v>0</v>")))
+    assert texts(rewritten("t.xlsx", (' fullCalcOnLoad="1"', "")))["y"] == ["0", "0"]
+    assert texts(rewritten(workbook(a=rows), (unsaved, "<v>0</v>"), ("A3-1</f><v>0", "A3-1</f><v>3")))["y"] == [
+        "0",
+        "3",
+    ]
+
+
+def test_what_a_workbooks_cells_hold(cli):
+    rows = [["took", "note", "zip", "ok"], [timedelta(hours=36), "a_x000D_\nb", 501, True], [timedelta(hours=6), "c"]]
+    book = openpyxl.load_workbook(workbook(a=rows))
+    book.active["C2"].number_format = "00000"
+    book.save("t.xlsx")
+    found = {"took": ["1.5", "0.25"], "note": ["a b", "c"], "zip": ["00501", ""], "ok": ["True", ""]}
+    assert texts("t.xlsx") == found
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        (r"<fill>.*?</fill>", "<fill/>"),
+        (r"<cellStyles.*</cellStyles>", ""),
+        (r'(<c|<row) r="\w+"', r"\1"),
+        (r"<t>two</t>", "<r><t>t</t></r><r><t>wo</t></r><rPh><t>tu</t></rPh>"),
+        ("schemas.openxmlformats.org/spreadsheetml/2006/main", "purl.oclc.org/ooxml/spreadsheetml/main"),
+    ],
+)
+def test_workbooks_from_other_writers(cli, change):
+    path = rewritten(workbook(a=[["day", "y"], [datetime(2024, 1, 2, 3), "two"]]), change)
+    with warnings.catch_warnings(action="error"):
+        assert texts(path) == {"day": ["2024-01-02T03:00:00"], "y": ["two"]}
+
+
+def test_a_workbook_that_counts_days_from_1904(cli):
+    path = rewritten(workbook(a=[["day"], [datetime(2000, 1, 1)]]), ("<workbookPr ?/>", '<workbookPr date1904="1"/>'))
+    assert texts(path) == {"day": ["2004-01-02"]}
+
+
+def test_arff_declarations(cli):
+    head = r"""@attribute c {a, A, '?', 'it\'s 5%', "x\ty"}% levels
+        @attribute day date "dd/MM/yyyy 'at' HH:mm"
+        @attribute code string
+        @attribute n integer
+        @data
+        """
+    rows = [r"a,'01/02/1970 at 12:00',1,01%it's", "A,?,NA,02,{1}", "'?',?,1,01", r"'it\'s 5\%',?,?,?", r"'x\ty',?,1,2"]
+    c, day, code, n = read_table(cli.write(head + "\n".join(rows), "t.arff"), Reading()).columns
+    assert labels_of(c).levels == ("?", "A", "a", "it's 5%", "x\ty")
+    assert (day.kind, day.days[0]) == ("date", 31.5)
+    assert (code.kind, labels_of(code).levels) == ("category", ("1", "NA"))
+    assert (n.kind, n.numbers[1]) == ("number", 2)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("a,1,{5}", "weight"), ("{1 2}, {0.5}", "weight"), ("B,1", "'B' is not among"), ("a,1,2", "3 values")],
+)
+def test_arff_refusals(cli, row, cause):
+    message = cli.refused("describe", cli.write(f"@attribute c {{a,b}}\n@attribute y real\n@data\n{row}\n", "t.arff"))
+    assert cause in message and "line 4" in message
+
+
+def test_a_code_in_single_precision(cli):
+    pd.DataFrame({"x": np.array([0.1, -999.9, 0.3], np.float32)}).to_parquet("t.parquet")
+    assert cli.record("describe", "t.parquet", "--set", "dataset.missing=[-999.9]")["columns"]["x"]["missing"] == 1
+
+
+def test_npz_columns_are_views_of_one_array(cli):
+    np.savez("t.npz", X=np.arange(12.0).reshape(6, 2) ** 2)
+    first, second = read_table("t.npz", Reading()).columns
+    assert np.may_share_memory(first.numbers, second.numbers) and second.extremes == (1, 121)
+
+
 def test_npz(cli):
     np.savez("t.npz", X=np.arange(12).reshape(6, 2) ** 2, y=np.array(list("ababab")))
     dataset = cli.record("fit", {"dataset": "t.npz", "learner": "knn", "grid": {"k": 1}})["dataset"]
@@ -107,6 +205,33 @@ def test_idx_images_find_their_labels(cli):
     record = cli.record("describe", cli.write(gzip.compress(images), "t-images-idx3-ubyte.gz"))
     assert record["dataset"]["classes"] == ["7", "10"] and record["columns"]["pixel_2_1"]["mean"] == 8
     assert "damaged" in cli.refused("describe", cli.write(images[:-1], "t-images-idx3-ubyte"))
+
+
+def pixels_in(folder):
+    return np.column_stack([column.numbers for column in read_table(folder, Reading()).columns[1:]]).tolist()
+
+
+def test_a_picture_is_read_as_it_is_shown(cli):
+    shown = np.array([[0, 255, 255], [0, 0, 255]], np.uint8)
+    Path("p").mkdir()
+    Image.fromarray(shown.astype(np.uint16) * 257).save("p/deep.png")
+    cli.write(b"P5 3 2 65535\n" + (shown.astype(int) * 257).astype(">u2").tobytes(), "p/deep.pgm")
+    Image.fromarray(np.dstack([0 * shown, 255 - shown])).save("p/black ink.png")
+    Image.fromarray(np.dstack([0 * shown + 255, shown])).save("p/white ink.png")
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(shown)).save("p/turned.png", exif=exif)
+    Image.fromarray(np.rot90(shown)).save("p/turned.tif", exif=exif)
+    assert pixels_in("p") == [shown.ravel().tolist()] * 6
+    Image.fromarray(shown.astype(np.float32)).save("p/x.tif")
+    assert "32-bit" in cli.refused("describe", "p")
+
+
+def test_pictures_are_ordered_by_their_composed_names(cli):
+    Path("p").mkdir()
+    for name in ["e\u0301", "f", "G"]:
+        Image.new("L", (1, 1)).save(f"p/{name}.png")
+    assert texts("p")["file"] == ["G.png", "f.png", "é.png"]
 
 
 def test_a_folder_of_pictures(cli):

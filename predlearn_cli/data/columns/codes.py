@@ -54,7 +54,7 @@ def _is_far(code: float, others: Floats) -> bool:
         return bool(others[0] - code > 5 * step or (code <= -99 and code % 100))
     if code < 0:
         code, others = -code, -others[::-1]
-    # A long tail, as of incomes capped at 99999, and a coarse scale, as of prices 9, 19 and 99, leave gaps of their own.
+    # A long tail, as of incomes capped at 99999, and a coarse scale, as of prices 9, 19 and 99, leave wide gaps too.
     tail = others[-1] - np.quantile(others, 0.9)
     return bool(code - others[-1] > max(others[-1] - others[0], 4 * tail, 10 * step))
 

@@ -201,8 +201,7 @@ class Column:
     @property
     def _is_number(self) -> Bools:
         """Spellings that are a number under either decimal mark."""
-        is_number: Bools = ~np.isnan(list(self.readings.values())).all(axis=0)
-        return is_number
+        return np.asarray(~np.isnan(list(self.readings.values())).all(axis=0))
 
     @cached_property
     def _doubtful(self) -> Bools:
@@ -294,7 +293,7 @@ class Column:
     @cached_property
     def _moments(self) -> dates.Moments:
         """Of the spellings that are present."""
-        date_format = None if self.cells.declared == "date" else self.context.reading.date_format
+        date_format = self.cells.date_format if self.cells.declared == "date" else self.context.reading.date_format
         near = sum(self._trained) / 2 if self._trained else None
         try:
             return dates.parse_all(self.present_spellings, date_format, near)

@@ -59,7 +59,8 @@ class Moments:
 
     @property
     def days(self) -> Floats:
-        return (self.seconds + self.fractions) / DAY
+        days: Floats = (self.seconds + self.fractions) / DAY
+        return days
 
     @property
     def ranks(self) -> Floats:
