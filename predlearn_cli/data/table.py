@@ -1,21 +1,29 @@
 """A typed table, and the checks that need all of its columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Ints
-from predlearn_cli.core.errors import UserError, suggest
-from predlearn_cli.data.cells import Reading, Sheet, name_key
+from predlearn_cli.core.arrays import Bools, Ints
+from predlearn_cli.core.errors import UserError, counted, suggest
+from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
 from predlearn_cli.data.columns.column import Column, Context, type_columns
 from predlearn_cli.data.columns.totals import totals_rows
 
 
 @dataclass(frozen=True)
+class NumberedSheet(Sheet):
+    """A sheet whose rows of empty cells were left out, but count when its rows are numbered."""
+
+    empty_lines: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
 class Table:
     columns: list[Column]
-    row_numbers: Ints  # from 1
+    row_numbers: Ints  # from 1; a number that is passed over belongs to a row of empty cells
     notes: list[str]
     has_header: bool
     target: str | None  # the format's own
@@ -24,6 +32,7 @@ class Table:
 
     @staticmethod
     def of(source: str, sheet: Sheet, reading: Reading, hashes: dict[str, str]) -> "Table":
+        """The sheet, typed. A row of totals is refused."""
         columns = type_columns(source, sheet, reading)
         columns = [column for column in columns if not (column.cells.unnamed and column.kind == "empty")]
         if not columns or not len(columns[0]):
@@ -36,7 +45,12 @@ class Table:
                 f"{source}, line {lines[0]}",
             )
         numbers = np.arange(len(columns[0])) + 1
-        return Table(columns, numbers, sheet.notes, sheet.has_header, sheet.target, sheet.shape, hashes)
+        notes = list(sheet.notes)
+        if isinstance(sheet, NumberedSheet) and sheet.lines is not None:
+            numbers += np.searchsorted(sheet.empty_lines, sheet.lines)
+            if among := int(numbers[-1]) - len(numbers):
+                notes.append(_passed_over(among))
+        return Table(columns, numbers, notes, sheet.has_header, sheet.target, sheet.shape, hashes)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -67,3 +81,27 @@ class Table:
         return replace(
             self, columns=[column.rows(kept, context) for column in self.columns], row_numbers=self.row_numbers[kept]
         )
+
+    def with_empty_rows(self) -> "Table":
+        """With its rows of empty cells back in their places: they are no cases to learn from, but need an answer."""
+        count = int(self.row_numbers[-1])
+        if count == len(self) or self.context.lines is None:
+            return self
+        numbers = np.arange(count) + 1
+        below = np.searchsorted(self.row_numbers, numbers)  # the row itself, or the next one that is filled
+        distance = self.row_numbers[below] - numbers
+        context = replace(self.context, lines=self.context.lines[below] - distance)
+        columns = [Column(_emptied(column.cells, below, distance > 0), context) for column in self.columns]
+        notes = [note for note in self.notes if note != _passed_over(count - len(self))]
+        return replace(self, columns=columns, row_numbers=numbers, notes=notes)
+
+
+def _passed_over(count: int) -> str:
+    return f"passed over {counted(count, 'empty row')}"
+
+
+def _emptied(cells: Cells, rows: Ints, is_empty: Bools) -> Cells:
+    if cells.spellings is None:
+        return replace(cells, values=np.where(is_empty, np.nan, cells.values[rows]))
+    spellings = cells.spellings if "" in cells.spellings else [*cells.spellings, ""]
+    return replace(cells, values=np.where(is_empty, spellings.index(""), cells.values[rows]), spellings=spellings)

@@ -20,7 +20,7 @@ from predlearn_cli.data.formats.reader import read_table
 def read(request, tmp_path, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr("predlearn_cli.data.formats.delimited.LARGE_BYTES", 0)
-        monkeypatch.setattr("predlearn_cli.data.formats.bulk.PIECE", 900)
+        monkeypatch.setattr("predlearn_cli.data.formats.delimited.PIECE", 900)
 
     def read(content, **overrides):
         path = Path(tmp_path / "t.csv")

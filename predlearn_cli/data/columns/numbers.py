@@ -10,6 +10,7 @@ from predlearn_cli.core.arrays import Floats
 _TYPOGRAPHY = str.maketrans("−–．，－＋’", "--.,-+'")
 _CURRENCY = r"(?:R|US|A|C)?\$|[¢-¥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN"
 _SIGNS = re.compile(rf"^([-+]?)({_CURRENCY}) ?|(?<=\d) ?({_CURRENCY}|%)$")
+_START = re.compile(rf"[^A-Za-z]|{_CURRENCY}")
 _OWED = re.compile(r"\(([^-+()]+)\)")  # an accountant's minus
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _GROUPED = {
@@ -37,6 +38,9 @@ def parse(text: str, decimal: str) -> float:
 
 
 def is_number(text: str) -> bool:
+    """Under either decimal mark."""
+    if not _START.match(text):  # most words, quickly
+        return False
     return not (np.isnan(parse(text, ".")) and np.isnan(parse(text, ",")))
 
 

@@ -1,92 +1,127 @@
-"""The body of a large file, cut by pandas a piece at a time: on all cores, and without a second copy in memory."""
+"""From a text file's blocks to its columns: numbers where they are plain, and spellings elsewhere."""
 
-import io
-import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, islice, product
-from typing import Any, TextIO
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import count, islice
 
 import numpy as np
 
+from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.threads import share
-from predlearn_cli.data.cells import MISSING, Cells, tidy
-from predlearn_cli.data.formats.dialect import SPACES
+from predlearn_cli.data.cells import Cells, Reading, name_key, tidy
+from predlearn_cli.data.columns.numbers import parse
+from predlearn_cli.data.formats.block import Block
+from predlearn_cli.data.formats.layout import HEAD, Layout, named_like_id
+from predlearn_cli.data.formats.plain import Converter, Numbers, convert_by_numpy, read_numbers
 
-PIECE = 1 << 22  # characters
-PIECES_AT_ONCE = 8
+BLOCKS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class _Pass:
+    """What one pass over the blocks gives. The flags are by column."""
+
+    columns: list[Cells]
+    is_plain: Bools
+    proves_mark: Bools
+    is_doubtful: Bools
 
 
 @dataclass(frozen=True)
 class Bulk:
+    blocks: Callable[[], Iterator[Block]]  # from the start, at each call
+    most_rows: int
+    layout: Layout
+    reading: Reading
     separator: str
-    decimal: str
-    missing: Sequence[str] | None
-    fractions: bool  # whether pandas may read them; if not, such columns are typed from their spellings
+    convert: Converter
 
-    def read(
-        self, file: TextIO, like: list[Cells], as_text: set[int], most_rows: int, checked: bool
-    ) -> list[Cells] | set[int] | None:
-        """The columns; or those that were to be numbers and are not; or None if the rows differ in length.
+    def read(self) -> tuple[list[Cells], frozenset[str]]:
+        """The columns, and the decimal mark if the plain ones prove it.
 
-        Once the rows are `checked`, cells beyond the last column are known to be empty, and are dropped.
+        The first block shows which columns may be plain. If a later one shows otherwise, the file is read again.
         """
-        import pandas as pd
+        head = next(self.blocks())
+        mark, is_plain = self._likely_mark(head, ~self._spelling_matters(head))
+        while True:
+            found = self._read_once(mark, is_plain)
+            still_plain = found.is_plain
+            if (still_plain == is_plain).all():
+                is_proven = bool((found.proves_mark & is_plain).any())
+                if not (found.is_doubtful & is_plain).any() or self._is_settled(mark, is_proven, found.columns):
+                    return found.columns, frozenset([mark] if is_proven else [])
+                still_plain = is_plain & ~found.is_doubtful
+            is_plain = still_plain
+            del found
 
-        width, missing = len(like), list(MISSING if self.missing is None else self.missing)
-        options: dict[str, Any] = {
-            "sep": r"\s+" if self.separator == SPACES else self.separator,
-            "header": None,
-            "dtype": dict.fromkeys(as_text, object),
-            "na_values": {j: missing for j in range(width) if j not in as_text},
-            "keep_default_na": False,
-            "decimal": self.decimal,
-            "skipinitialspace": True,
-            "skip_blank_lines": False,
-            "low_memory": False,
-            **({"names": range(width), "usecols": range(width), "index_col": False} if checked else {}),
-        }
-        table, rows, pieces = np.empty((width, most_rows)), 0, _pieces(file)
-        seen: dict[int, dict[str, int]] = {j: {} for j in as_text}
+    def _spelling_matters(self, head: Block) -> Bools:
+        """Labels; and ids or classes such as 1.10, which would not be spelled back as they were."""
+        if re.fullmatch(r"(%\w)+[.,](%\w)+", self.reading.date_format or ""):  # any column may be the time, as 2024.10
+            return np.ones(head.width, dtype=bool)
+        keys = [name_key(name) for name in self.layout.names]
+        labels = {name_key(name) for name in self.reading.labels}
+        target = [name_key(name) for name in self.reading.expected[:1]]
+        matters = np.array([key in labels for key in keys])
+        may_name = np.array([not name or named_like_id(name) for name in self.layout.names])
+        may_matter = may_name | np.isin(keys, target)
+        for j, texts in zip(np.flatnonzero(may_matter), head.texts(may_matter), strict=True):
+            if may_name[j] or 2 * len(set(texts)) < HEAD:
+                matters[j] |= any(text and not text.isdecimal() for text in texts)
+        return matters
 
-        def parse(piece: bytes) -> Any:
-            try:
-                return pd.read_csv(io.BytesIO(piece), **options)
-            except ValueError:
-                return None
+    def _likely_mark(self, head: Block, columns: Bools) -> tuple[str, Bools]:
+        """The decimal mark under which most of those columns are plain, and which they are."""
+        marks = self.reading.decimal or (".," if b"," in head.content else ".")
+        plain = {mark: self._numbers(head, columns, mark, convert_by_numpy).is_plain for mark in marks}
+        return max(plain.items(), key=lambda item: np.count_nonzero(item[1]))
 
-        def store(start: int, frame: Any) -> None:
-            for j in range(width):
-                table[j, start : start + len(frame)] = frame[j]
+    def _is_settled(self, mark: str, is_proven: bool, columns: list[Cells]) -> bool:
+        """Whether 1.234 is evidently to be read by that mark. If not, it is left to be typed by its spelling."""
+        if self.reading.decimal:
+            return True
+        is_usual = mark == "." and self.separator != ";" and self.reading.usual_decimal != ","
+        return (is_proven or is_usual) and not any(self._disputes(cells, mark) for cells in columns if cells.spellings)
 
-        while batch := list(islice(pieces, PIECES_AT_ONCE)):
-            with warnings.catch_warnings(action="ignore"):
-                frames = share(parse, batch)
-            if any(frame is None or frame.shape[1] != width for frame in frames):
-                return None
-            kinds = [(j, dtype.kind) for frame in frames for j, dtype in enumerate(frame.dtypes)]
-            if late := {j for j, kind in kinds if kind not in "iu" + "f" * self.fractions} - as_text:
-                return late
-            for frame, j in product(frames, as_text):
-                codes, texts = pd.factorize(frame[j].fillna(""))
-                frame[j] = np.array([seen[j].setdefault(text, len(seen[j])) for text in texts])[codes]
-            *starts, rows = accumulate(map(len, frames), initial=rows)
-            if rows > most_rows:
-                return None
-            share(lambda pair: store(*pair), list(zip(starts, frames, strict=True)))
+    def _disputes(self, cells: Cells, mark: str) -> bool:
+        """Whether the column may prove the other mark."""
+        missing = self.reading.missing_in(cells.name)
+        marked = [text for text in cells.spellings or () if ("." in text or "," in text) and text not in missing]
+        fitting = [each for each in ".," if not any(np.isnan(parse(text, each)) for text in marked)]
+        return len(fitting) == 1 and fitting != [mark]
+
+    def _numbers(self, block: Block, columns: Bools, mark: str, convert: Converter) -> Numbers:
+        # A spelling that is missing in one column alone makes that column spelled, and is dealt with when it is typed.
+        return read_numbers(block, columns, mark, self.reading.missing_in(""), convert)
+
+    def _read_once(self, mark: str, as_numbers: Bools) -> _Pass:
+        numbers = np.empty((np.count_nonzero(as_numbers), self.most_rows))
+        codes = np.empty((np.count_nonzero(~as_numbers), self.most_rows), dtype=np.int32)
+        spellings: list[dict[str, int]] = [defaultdict(count().__next__) for _ in codes]
+        is_plain = as_numbers.copy()
+        proves_mark, is_doubtful = np.zeros((2, len(as_numbers)), dtype=bool)
+        rows = 0
+        blocks = self.blocks()
+        while batch := list(islice(blocks, BLOCKS_AT_ONCE)):
+            results = share(partial(self._numbers, columns=is_plain, mark=mark, convert=self.convert), batch)
+            for block, found in zip(batch, results, strict=True):
+                part = slice(rows, rows + len(block))
+                rows = part.stop
+                numbers[:, part] = found.values.T[as_numbers]
+                for column, known, texts in zip(codes, spellings, block.texts(~as_numbers), strict=True):
+                    column[part] = np.fromiter(map(known.__getitem__, texts), np.int32, len(texts))
+                is_plain &= found.is_plain
+                proves_mark |= found.proves_mark
+                is_doubtful |= found.is_doubtful
+        columns = self._columns(as_numbers, numbers[:, :rows], codes[:, :rows], spellings)
+        return _Pass(columns, is_plain, proves_mark, is_doubtful)
+
+    def _columns(self, as_numbers: Bools, numbers: Floats, codes: Ints, spellings: list[dict[str, int]]) -> list[Cells]:
+        plain = ((values, None) for values in numbers)
+        spelled = ((values, list(map(tidy, known))) for values, known in zip(codes, spellings, strict=True))
         return [
-            replace(cells, values=table[j, :rows].astype(np.int32), spellings=list(map(tidy, seen[j])))
-            if j in as_text
-            else replace(cells, values=table[j, :rows], spellings=None)
-            for j, cells in enumerate(like)
+            Cells(self.layout.column_name(j), *next(plain if is_plain else spelled), unnamed=not self.layout.names[j])
+            for j, is_plain in enumerate(as_numbers)
         ]
-
-
-def _pieces(file: TextIO) -> Iterator[bytes]:
-    """Whole lines. One cut inside a quoted cell makes pandas fail, and the file then goes to `csv`."""
-    while piece := file.read(PIECE) + file.readline():
-        quotes, lines = piece.count('"') if '"' in piece else 0, [piece]
-        while quotes % 2 and len(lines) < 1000 and (line := file.readline()):
-            lines.append(line)
-            quotes += line.count('"')
-        yield "".join(lines).encode()

@@ -1,32 +1,39 @@
-"""Delimited text. A small file is cut by `csv`; a large one by pandas, once its head has shown the layout."""
+"""Delimited text, of any size: its head shows the layout, and the rest is cut a block at a time."""
 
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
+from typing import TextIO
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
-from predlearn_cli.data.columns.column import type_columns
+from predlearn_cli.data.cells import Reading, Sheet
+from predlearn_cli.data.formats.block import Block
 from predlearn_cli.data.formats.bulk import Bulk
 from predlearn_cli.data.formats.dialect import MAX_LINE, find_separator, split
-from predlearn_cli.data.formats.layout import HEAD, ROW_NAMES, Layout, Row, filled_rows, find_layout, read_sheet
-from predlearn_cli.data.formats.source import Source, encoding_of, refuse_large_table
+from predlearn_cli.data.formats.header import Row
+from predlearn_cli.data.formats.layout import HEAD, ROW_NAMES, Layout, filled_rows, find_layout, is_filled
+from predlearn_cli.data.formats.plain import convert_by_arrow, convert_by_numpy
+from predlearn_cli.data.formats.source import Source, refuse_large_table
+from predlearn_cli.data.table import NumberedSheet
 
-LARGE_BYTES = 2_000_000
+LARGE_BYTES = 5_000_000  # from which importing pyarrow pays
+PIECE = 1 << 19  # characters that are cut at once
+LONG_HEAD = 200_000  # characters, past which a head takes only a few more lines
+FEW_LINES = 5
 
 
 @contextmanager
-def open_text(source: Source, reading: Reading) -> Iterator[io.TextIOWrapper]:
-    encoding = reading.encoding or encoding_of(source.survey.sample)
-    if source.survey.longest_line > MAX_LINE:
-        raise UserError(f"A line is over the limit of {MAX_LINE:,} bytes.", "Is this a table?", source.name)
+def open_text(source: Source, reading: Reading) -> Iterator[TextIO]:
+    """The decoded content, with every kind of line end as a line feed."""
+    encoding = reading.encoding or source.survey.encoding
     with io.TextIOWrapper(source.open(), encoding) as file:
         try:
             yield file
@@ -37,113 +44,131 @@ def open_text(source: Source, reading: Reading) -> Iterator[io.TextIOWrapper]:
 
 def text_lines(source: Source, reading: Reading) -> Iterator[str]:
     with open_text(source, reading) as file:
-        yield next(file, "").removeprefix("\ufeff")
-        yield from file
+        lines = _lines(file, source.name)
+        yield next(lines, "").removeprefix("\ufeff")
+        yield from lines
+
+
+def _lines(file: TextIO, name: str) -> Iterator[str]:
+    while line := file.readline(MAX_LINE + 1):
+        if len(line) > MAX_LINE:
+            raise UserError(f"A line is over the limit of {MAX_LINE:,} characters.", "Is this a table?", name)
+        yield line
 
 
 def read_delimited(source: Source, reading: Reading) -> Sheet:
-    reading = replace(reading, encoding=reading.encoding or encoding_of(source.survey.sample))
-    skipped = reading.skip if isinstance(reading.skip, int) else 0
-    head = list(islice(text_lines(source, reading), skipped + HEAD))
-    text = _Text(source, reading, find_separator(head, reading, source.name))
-    large = text.read_large() if source.survey.size >= LARGE_BYTES else None
-    sheet = large or read_sheet(source.name, filled_rows(text.records(), reading), reading, text.separator)
-    _refuse_split_decimals(sheet, head, source.name)
-    return sheet
+    with open_text(source, reading) as file:
+        lines = _lines(file, source.name)
+        head = _head(lines, reading)
+        separator = find_separator(head, reading, source.name)
+        rows, next_line = split(head, lines, separator, source.name)
+    layout = find_layout(source.name, list(filled_rows(rows, reading)), reading, is_grid=False)
+    if ROW_NAMES in layout.notes:
+        _refuse_split_decimals(head[layout.first_line - 1 :], source.name)
+    # Each cell takes a byte at least, so a wide table is not refused for its empty lines.
+    most_rows = 1 + min(source.survey.lines, source.survey.size // layout.named_width)
+    refuse_large_table(source.name, most_rows - 1, len(layout.names))
+    body = _Body(source, reading, separator, layout, rows, next_line)
+    convert = convert_by_arrow if source.survey.size >= LARGE_BYTES else convert_by_numpy
+    columns, decimals = Bulk(body.blocks, most_rows, layout, reading, separator, convert).read()
+    return NumberedSheet(
+        columns,
+        lines=np.concatenate(body.lines),
+        notes=layout.notes,
+        separator=separator,
+        decimals=decimals,
+        has_header=layout.header is not None,
+        empty_lines=body.empty_lines,
+    )
 
 
-@dataclass(frozen=True)
-class _Text:
+def _head(lines: Iterator[str], reading: Reading) -> list[str]:
+    """The lines that decide the separator and the layout. A wide table needs fewer of them."""
+    head: list[str] = []
+    filled = size = long_lines = 0
+    for line in lines:
+        head.append(line if head else line.removeprefix("\ufeff"))
+        if line.strip(',;|" \t\n') and not reading.skips(len(head)):
+            filled += 1
+            size += len(line)
+            long_lines += size > LONG_HEAD
+        if filled == HEAD or long_lines == FEW_LINES:
+            break
+    return head
+
+
+@dataclass
+class _Body:
+    """The data rows. Going through `blocks` notes the lines on which they lie."""
+
     source: Source
     reading: Reading
     separator: str
+    layout: Layout
+    head: list[Row]
+    next_line: int  # below the head
+    lines: list[Ints] = field(default_factory=list)  # by block
+    empty_lines: list[int] = field(default_factory=list)
 
-    def records(self) -> Iterator[Row]:
-        """A code fence and Excel's `sep=` line count as blank."""
-        for line, cells in split(text_lines(self.source, self.reading), self.separator, self.source.name):
-            is_markup = 0 < len(cells) <= 2 and cells[0].startswith(("```", "sep=")) and not any(cells[1:])
-            yield line, [] if is_markup else cells
+    def blocks(self) -> Iterator[Block]:
+        self.lines.clear()
+        self.empty_lines.clear()
+        yield self._checked(self.head)
+        line = self.next_line
+        size = max(PIECE, 40 * len(self.layout.names))  # several rows, even of a wide table
+        with open_text(self.source, self.reading) as file:
+            lines = _lines(file, self.source.name)
+            deque(islice(lines, line - 1), maxlen=0)
+            while piece := file.read(size) + next(lines, ""):
+                block = Block.of_regular_text(piece, self.separator, len(self.layout.names))
+                if block and not self._needs_checking(block, line):
+                    self.lines.append(line + np.arange(len(block)))
+                    line += len(block)
+                else:
+                    rows, line = split(list(io.StringIO(piece)), lines, self.separator, self.source.name, line)
+                    block = self._checked(rows)
+                if block:
+                    yield block
 
-    def read_large(self) -> Sheet | None:
-        """None if pandas and `csv` do not find the same rows."""
-        name, reading = self.source.name, self.reading
-        rows = list(islice(filled_rows(self.records(), reading), HEAD))
-        layout = find_layout(name, rows, reading, is_grid=False)
-        refuse_large_table(name, self.source.survey.lines, len(layout.names))
-        head = read_sheet(name, iter(rows), reading, self.separator)
-        marks, bulk, as_text = self._plan(head)
+    def _checked(self, rows: Iterable[Row]) -> Block:
+        """Row by row, which is what defines the result."""
+        width = len(self.layout.names)
+        filled = []
+        for line, cells in rows:
+            if line < self.layout.first_line or self.reading.skips(line):
+                continue
+            if is_filled(cells):
+                filled.append((line, cells))
+            elif len(cells) >= self.layout.named_width or width == 1:
+                self.empty_lines.append(line)
+        body = list(self.layout.body(filled))
+        self.lines.append(np.array([line for line, _ in body], dtype=int))
+        return Block.of_rows([cells for _, cells in body], width)
 
-        def columns(checked: bool) -> list[Cells] | None:
-            with open_text(self.source, reading) as file:
-                deque(islice(file, layout.first_line - 1), 0)
-                found = bulk.read(file, head.columns, as_text, self.source.survey.lines + 1, checked)
-            if isinstance(found, set):  # columns that turned out to hold more than numbers
-                as_text.update(found)
-                return columns(checked)
-            return found
+    def _needs_checking(self, block: Block, line: int) -> bool:
+        """Whether `_checked` might pass over or refuse any of its rows."""
+        skip = self.reading.skip
+        if not isinstance(skip, int) and any(line <= skipped < line + len(block) for skipped in skip):
+            return True
+        if self.layout.usual_length != block.width:
+            return True
+        is_visible = (block.initials > ord(" ")) & (block.initials <= ord("~"))
+        may_be_empty = ~is_visible.any(axis=1)
+        may_be_fence = block.initials[:, 0] == ord("`")
+        may_be_header = (block.lengths[:, : len(self._header_lengths)] == self._header_lengths).all(axis=1)
+        return bool((may_be_empty | may_be_fence).any() or (self.layout.header and may_be_header.any()))
 
-        found = columns(checked=False)
-        if found and isinstance(reading.skip, int) and not _has_gaps(found[-1]) and not _holds_its_name(found[-1]):
-            lines = layout.first_line + np.arange(len(found[0].values))
-        else:  # pandas pads a short row without a word, so `csv` checks them all
-            starts, lines = self._checked_lines(layout)
-            found = found or columns(checked=True)
-            if not found or len(found[0].values) != len(starts):
-                return None
-            if len(lines) < len(starts):
-                kept = np.searchsorted(starts, lines)
-                found = [replace(each, values=each.values[kept]) for each in found]
-        return replace(head, columns=found, lines=lines, decimals=marks)
-
-    def _plan(self, head: Sheet) -> tuple[frozenset[str], Bulk, set[int]]:
-        """The decimal marks that the head proves, how to read the rest, and the columns to type by spelling."""
-        typed = type_columns(self.source.name, head, self.reading)
-        marks, labels = typed[0].context.decimals, {name_key(name) for name in self.reading.labels}
-        target = [name_key(name) for name in self.reading.expected[:1]]
-        decimal = self.reading.decimal or ("," if marks == {","} else ".")
-        # Until the mark is known, a later 1.234 may be a whole number; between commas, the head's own are not.
-        is_known = self.reading.decimal or marks
-        is_evident = (
-            self.separator == "," and not self.reading.usual_decimal and any(c.doubtful_spellings for c in typed)
-        )
-        bulk = Bulk(self.separator, decimal, self.reading.missing, fractions=bool(is_known or is_evident))
-        as_text = {
-            j
-            for j, column in enumerate(typed)
-            if not column.is_plain_number(decimal)
-            or name_key(column.name) in labels
-            or (name_key(column.name) in target and 2 * len(column.spellings) < HEAD)  # perhaps classes
-        }
-        return marks, bulk, as_text
-
-    def _checked_lines(self, layout: Layout) -> tuple[list[int], Ints]:
-        """Where each record of the body starts, and where each data row does."""
-        starts = []
-
-        def noted() -> Iterator[Row]:
-            for row in self.records():
-                if row[0] >= layout.first_line:
-                    starts.append(row[0])
-                    yield row
-
-        return starts, np.array([line for line, _ in layout.body(filled_rows(noted(), self.reading))])
+    @cached_property
+    def _header_lengths(self) -> Ints:
+        cells = self.layout.header[1][: len(self.layout.names)] if self.layout.header else []
+        return np.array([len(cell.strip(" ").encode(errors="replace")) for cell in cells], dtype=int)
 
 
-def _refuse_split_decimals(sheet: Sheet, head: list[str], name: str) -> None:
+def _refuse_split_decimals(lines: list[str], name: str) -> None:
     """Unquoted decimal commas also make rows one cell longer than the header, as R's row names do."""
-    body = head[int(sheet.lines[0]) - 1 :] if sheet.lines is not None else []
-    if ROW_NAMES in sheet.notes and all(re.fullmatch(r'\d+,[^".]*\d,\d+\s*|\s*', line) for line in body):
+    if all(re.fullmatch(r'\d+,[^".]*\d,\d+\s*|\s*', line) for line in lines):
         raise UserError(
             "Every row has one cell more than the header: a row name, or half of a number with a decimal comma.",
             "For row names, start the header with a comma. For decimal commas, save the file with semicolons.",
             name,
         )
-
-
-def _holds_its_name(cells: Cells) -> bool:
-    """As under a second header."""
-    return name_key(cells.name) in map(name_key, cells.spellings or ())
-
-
-def _has_gaps(cells: Cells) -> bool:
-    return bool(np.isnan(cells.values.sum())) if cells.spellings is None else "" in cells.spellings

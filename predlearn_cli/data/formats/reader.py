@@ -1,75 +1,100 @@
 """Any supported file, as a typed table."""
 
+import codecs
+import re
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.threads import share
-from predlearn_cli.data.cells import Reading
+from predlearn_cli.data.cells import Reading, Sheet
 from predlearn_cli.data.formats.arff import read_arff
 from predlearn_cli.data.formats.arrays import read_npz, read_parquet
-from predlearn_cli.data.formats.delimited import LARGE_BYTES, read_delimited
+from predlearn_cli.data.formats.delimited import read_delimited
 from predlearn_cli.data.formats.images import is_idx, labels_beside, picture_files, read_idx, read_pictures
-from predlearn_cli.data.formats.source import STANDARD_INPUT, Source
+from predlearn_cli.data.formats.source import CHUNK, STANDARD_INPUT, Source, printable
 from predlearn_cli.data.formats.workbook import read_workbook
 from predlearn_cli.data.table import Table
 
-_BY_SUFFIX = {
+Reader = Callable[[Source, Reading], Sheet]
+
+_BY_SUFFIX: dict[str, Reader] = {
     ".xlsx": read_workbook,
     ".xlsm": read_workbook,
     ".arff": read_arff,
     ".npz": read_npz,
     ".parquet": read_parquet,
 }
-_OTHER_FORMATS = (
-    b"PK\x03\x04",
-    b"\xd0\xcf\x11\xe0",
-    b"%PDF",
-    b"\x89PNG",
-    b"\x93NUMPY",
-    b"BZh9",
-    b"\xfd7zXZ",
-    b"PAR1",
-    b"\x80\x04",
-    b"\x80\x05",
-)
+# By how the content starts.
+_OTHER_PROGRAMS = {
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": "a Stata file",
+    rb"\$FL[23]": "an SPSS file",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": "a SAS file",
+    rb"RD[ABX][23]\n|X\n\0\0\0[\x02\x03]": "an R data file",
+    rb"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls) or another Office file",
+    rb"MATLAB \d\.\d MAT-file": "a MATLAB file",
+    rb"SQLite format 3\0": "an SQLite database",
+    rb"\x89HDF": "an HDF5 file",
+    rb"ARROW1\0": "a Feather file",
+    rb"\x80[\x04\x05]": "a Python pickle",
+}
+_OTHER_BINARIES = (b"PK\x03\x04", b"%PDF", b"\x89PNG", b"\x93NUMPY", b"BZh9", b"\xfd7zXZ", b"PAR1")
+_TAKEN_FOR_CP1252 = "took the text for cp1252, as it is not UTF-8; if letters look wrong, set `dataset.encoding`"
 
 
 def read_table(path: str, reading: Reading, key: str = "dataset") -> Table:
-    """`key` is where the path was given."""
+    """The table in a file, a folder of pictures or standard input. `key` is where the path was given."""
     file = Path(path)
     if file.is_dir():
         sheet, digest = read_pictures(file)
-        return Table.of(file.name, sheet, reading, {"sha256": digest})
+        return Table.of(printable(file.name), sheet, reading, {"sha256": digest})
     if path != STANDARD_INPUT and not file.exists():
-        siblings = [other.name for other in file.parent.iterdir()] if file.parent.is_dir() else []
+        siblings = [printable(other.name) for other in file.parent.iterdir()] if file.parent.is_dir() else []
         nearest = suggest(file.name, siblings)
         remedy = nearest if nearest.startswith("Did") else "A path in a config is relative to the config file."
-        raise UserError(f"There is no file {path}.", remedy, key)
+        raise UserError(f"There is no file {printable(path)}.", remedy, key)
     source = Source(path)
-    if file.suffix.casefold() not in _BY_SUFFIX and file.is_file() and file.stat().st_size >= LARGE_BYTES:
-        # Hashing a large file leaves the interpreter free to import what will parse it.
-        steps: list[Callable[[], object]] = [lambda: source.survey, lambda: import_module("pandas")]
-        share(lambda step: step(), steps)
-    survey = source.survey
+    is_large = source.survey.size > CHUNK  # which also refuses damaged compression, before any reader meets it
+    read = _reader(source)
+    is_text = read in (read_delimited, read_arff)
+
+    def fingerprint() -> dict[str, str]:
+        return source.survey.text_hashes if is_text else {"sha256": source.survey.sha256}
+
+    # Hashing leaves the interpreter free, so it goes on beside the reading.
+    steps: list[Callable[[], Any]] = [lambda: read(source, reading), fingerprint]
+    sheet, hashes = share(lambda step: step(), steps) if is_large else [step() for step in steps]
+    if read is read_idx and (labels := labels_beside(path)):
+        hashes["labels_sha256"] = Source(str(labels)).survey.sha256
+    if is_text and not reading.encoding and codecs.lookup(source.survey.encoding).name == "cp1252":
+        sheet.notes.append(_TAKEN_FOR_CP1252)
+    return Table.of(source.name, sheet, reading, hashes)
+
+
+def _reader(source: Source) -> Reader:
+    """Chosen by the name's ending, or else by how the content starts."""
     with source.open() as content:
-        start = content.read(8)
-    read = _BY_SUFFIX.get(Path(file.name.casefold().removesuffix(".gz")).suffix, read_idx if is_idx(start) else None)
+        start = content.read(32)
     if not start:
         raise UserError("The file is empty.", "Check the export that made it.", source.name)
-    if read is None and start.startswith(_OTHER_FORMATS):
+    suffix = Path(source.name.casefold().removesuffix(".gz")).suffix
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if is_idx(start):
+        return read_idx
+    for signature, kind in _OTHER_PROGRAMS.items():
+        if re.match(signature, start):
+            raise UserError(
+                f"This is {kind}, which predlearn does not read.", "Export it as CSV, xlsx or Parquet.", source.name
+            )
+    if start.startswith(_OTHER_BINARIES):
         raise UserError(
             "This is not delimited text, and its name does not end in .xlsx, .arff, .npz or .parquet.",
             "Save it in one of those formats or as CSV, or give it its proper ending.",
             source.name,
         )
-    hashes = {"sha256": survey.sha256}
-    if read in (None, read_arff) and survey.sha256_lf != survey.sha256:
-        hashes["sha256_lf"] = survey.sha256_lf
-    if read is read_idx and (labels := labels_beside(path)):
-        hashes["labels_sha256"] = Source(str(labels)).survey.sha256
-    return Table.of(source.name, (read or read_delimited)(source, reading), reading, hashes)
+    return read_delimited
 
 
 def files_behind(path: str) -> list[Path]:

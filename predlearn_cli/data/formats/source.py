@@ -3,12 +3,13 @@
 import gzip
 import hashlib
 import io
+import os
 import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -24,22 +25,18 @@ STANDARD_INPUT = "-"
 
 
 def encoding_of(sample: bytes) -> str:
+    """UTF-8, UTF-16 or cp1252. A wider choice would misread many cp1252 files."""
+    if sample.isascii() and b"\0" not in sample:  # spares most runs a tenth of a second
+        return "utf-8"
     import chardet
 
     candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
     return chardet.detect(sample, include_encodings=candidates, max_bytes=len(sample) + 1)["encoding"] or "utf-8"
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What one pass over the content finds."""
-
-    size: int
-    lines: int
-    longest_line: int  # to within a chunk
-    sample: bytes  # the first chunk that is not plain ASCII, else the first
-    sha256: str
-    sha256_lf: str  # without carriage returns, which git adds or removes on checkout
+def printable(path: str) -> str:
+    """A path may hold bytes that are no text, and that no report could be written with."""
+    return os.fsencode(path).decode(sys.getfilesystemencoding(), errors="replace")
 
 
 @dataclass(frozen=True)
@@ -48,63 +45,114 @@ class Source:
 
     @property
     def name(self) -> str:
-        return "standard input" if self.path == STANDARD_INPUT else Path(self.path).name
+        return "standard input" if self.path == STANDARD_INPUT else printable(Path(self.path).name)
+
+    @cached_property
+    def survey(self) -> "Survey":
+        return Survey(self)
+
+    @cached_property
+    def is_compressed(self) -> bool:
+        with self._open_stored() as stored:
+            return stored.read(2) == b"\x1f\x8b"
 
     def open(self) -> BinaryIO:
         """The content, decompressed."""
-        with self._open_stored() as stored:
-            compressed = stored.read(2) == b"\x1f\x8b"
-        if not compressed:
+        if not self.is_compressed:
             return self._open_stored()
-        return cast(BinaryIO, gzip.open(self._open_stored() if self._piped else self.path))
+        return cast(BinaryIO, gzip.open(self._open_stored() if self._is_piped else self.path))
 
-    @cached_property
-    def survey(self) -> Survey:
-        digest, without_returns = hashlib.sha256(), None
-        size = lines = unbroken = longest = 0
-        sample, plain = b"", True
-        for chunk in self._chunks():
-            size += len(chunk)
-            refuse_large(self.name, size)
-            returns = b"\r" in chunk
-            if returns and without_returns is None:
-                without_returns = digest.copy()
-            if without_returns:
-                without_returns.update(chunk.replace(b"\r", b""))
-            digest.update(chunk)
-            breaks = max(int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == end)) for end in b"\n\r"[: 1 + returns])
-            lines, unbroken = lines + breaks, 0 if breaks else unbroken + len(chunk)
-            longest = max(longest, unbroken)
-            if plain and (not (plain := chunk.isascii()) or not sample):
-                sample = chunk
-        return Survey(size, lines, longest, sample, digest.hexdigest(), (without_returns or digest).hexdigest())
-
-    def _chunks(self) -> Iterator[bytes]:
-        if not self._piped:
-            refuse_large(self.name, Path(self.path).stat().st_size)
+    def chunks(self) -> Iterator[bytes]:
         try:
             with self.open() as file:
-                yield from iter(lambda: file.read(CHUNK), b"")
+                yield from _within_limit(file, self.name)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise UserError(f"The compressed file is damaged ({error}).", "Get a whole copy.", self.name) from None
 
     @property
-    def _piped(self) -> bool:
+    def _is_piped(self) -> bool:
         return self.path == STANDARD_INPUT or not Path(self.path).is_file()
 
     def _open_stored(self) -> BinaryIO:
-        return io.BytesIO(_drain(self.path)) if self._piped else Path(self.path).open("rb")
+        if self._is_piped:
+            return io.BytesIO(_drain(sys.stdin.buffer if self.path == STANDARD_INPUT else self.path, self.name))
+        refuse_large(self.name, Path(self.path).stat().st_size)
+        return Path(self.path).open("rb")
 
 
-@cache
-def _drain(path: str) -> bytes:
-    """A pipe can be read only once."""
-    with sys.stdin.buffer if path == STANDARD_INPUT else Path(path).open("rb") as pipe:
-        content = bytearray()
-        while chunk := pipe.read(CHUNK):
-            content += chunk
-            refuse_large(path, len(content))
-        return bytes(content)
+class Survey:
+    """Facts about the content, each found when first asked for: a binary format never pays for those of text."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    @cached_property
+    def size(self) -> int:
+        if self._source.is_compressed:
+            return sum(map(len, self._source.chunks()))
+        with self._source.open() as file:
+            return file.seek(0, os.SEEK_END)
+
+    @cached_property
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for chunk in self._source.chunks():
+            digest.update(chunk)
+        return digest.hexdigest()
+
+    @cached_property
+    def text_hashes(self) -> dict[str, str]:
+        """`sha256`; and `sha256_lf` if there are carriage returns, without them, as git may add or remove them."""
+        digests = {"sha256": hashlib.sha256()}
+        for chunk in self._source.chunks():
+            if "sha256_lf" not in digests and b"\r" in chunk:
+                digests["sha256_lf"] = digests["sha256"].copy()
+            if "sha256_lf" in digests:
+                digests["sha256_lf"].update(chunk.replace(b"\r", b""))
+            digests["sha256"].update(chunk)
+        return {key: digest.hexdigest() for key, digest in digests.items()}
+
+    @cached_property
+    def lines(self) -> int:
+        """No fewer than there are line ends, of any kind."""
+        count = 0
+        for chunk in self._source.chunks():
+            codes = np.frombuffer(chunk, np.uint8)
+            is_end = codes == ord("\n")
+            if b"\r" in chunk:
+                is_return = codes == ord("\r")
+                is_return[:-1] &= ~is_end[1:]
+                is_end |= is_return
+            count += int(np.count_nonzero(is_end))
+        return count
+
+    @cached_property
+    def encoding(self) -> str:
+        """Judged by the first chunk that is not plain ASCII."""
+        telling = (chunk for chunk in self._source.chunks() if not chunk.isascii() or b"\0" in chunk)
+        return encoding_of(next(telling, b""))
+
+
+def _within_limit(file: BinaryIO, name: str) -> Iterator[bytes]:
+    size = 0
+    while chunk := file.read(CHUNK):
+        size += len(chunk)
+        refuse_large(name, size)
+        yield chunk
+
+
+@lru_cache(maxsize=2)  # a training file and a test file
+def _drain(pipe: BinaryIO | str, name: str) -> bytes:
+    """A pipe can be read only once, and a command may need it again."""
+    if not isinstance(pipe, str):
+        return b"".join(_within_limit(pipe, name))
+    with Path(pipe).open("rb") as file:
+        return b"".join(_within_limit(file, name))
+
+
+def forget_pipes() -> None:
+    """Frees what was read from pipes, so that the next reading of one starts afresh."""
+    _drain.cache_clear()
 
 
 def refuse_large(name: str, size: int) -> None:

@@ -1,0 +1,104 @@
+"""Many rows of cells in one run of bytes, so that NumPy can look at them all at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from predlearn_cli.core.arrays import Bools, Ints
+from predlearn_cli.data.formats.dialect import SPACES
+
+Bytes = NDArray[np.uint8]
+_END, _QUOTE = b'\n"'
+_OTHER_SPACE = re.compile(r"[^\S \n]")
+
+
+@dataclass(frozen=True)
+class Block:
+    content: bytes  # UTF-8, row by row: each cell without quotes or padding, then a line feed
+    width: int
+
+    @staticmethod
+    def of_rows(rows: Sequence[list[str]], width: int) -> "Block":
+        text = "".join("\n".join(cells) + "\n" for cells in rows)
+        if text.count("\n") != len(rows) * width:
+            text = "".join(cell.replace("\n", " ") + "\n" for cells in rows for cell in cells)
+        return Block(_unpadded(text.encode(errors="replace")), width)
+
+    @staticmethod
+    def of_regular_text(text: str, separator: str, width: int) -> "Block | None":
+        """None unless each line is a row of `width` cells, with quotes only around whole cells.
+
+        Such text can be cut in one way only, so the result is what `dialect.split` would give.
+        """
+        if not separator.isascii() or not text.endswith("\n"):
+            return None
+        codes = np.frombuffer(text.encode(errors="replace"), np.uint8).copy()
+        is_line_end = codes == _END
+        is_break = is_line_end | (codes == ord(separator))
+        breaks = np.flatnonzero(is_break)
+        if separator == SPACES and (is_break[breaks - 1].any() or _OTHER_SPACE.search(text)):
+            return None
+        if '"' in text:
+            quotes = np.flatnonzero(codes == _QUOTE)
+            if len(quotes) % 2 or not (is_break[quotes[::2] - 1].all() and is_break[quotes[1::2] + 1].all()):
+                return None
+            breaks = breaks[np.searchsorted(quotes, breaks) % 2 == 0]
+        if len(breaks) != width * np.count_nonzero(is_line_end) or not is_line_end[breaks[width - 1 :: width]].all():
+            return None
+        codes[breaks] = _END
+        return Block(_unpadded(codes.tobytes().replace(b'"', b"")), width)
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    @property
+    def codes(self) -> Bytes:
+        return np.frombuffer(self.content, np.uint8)
+
+    @cached_property
+    def ends(self) -> Ints:
+        """(rows, width): where each cell's line feed is."""
+        return np.flatnonzero(self.codes == _END).reshape(-1, self.width)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.append(0, self.ends.ravel() + 1)[:-1].reshape(self.ends.shape)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return self.ends - self.starts
+
+    @cached_property
+    def initials(self) -> Bytes:
+        return self.codes[self.starts]
+
+    def texts(self, columns: Bools) -> list[list[str]]:
+        """The cells of the chosen columns, column by column."""
+        count = int(np.count_nonzero(columns))
+        if not count:
+            return []
+        is_chosen = np.repeat(np.tile(columns, len(self)), self.lengths.ravel() + 1)
+        cells = self.codes[is_chosen].tobytes().decode().split("\n")
+        return [cells[j:-1:count] for j in range(count)]
+
+    def holds(self, spellings: Sequence[str], among: Bools) -> Bools:
+        """(rows, width): which of the cells `among` are spelled in one of those ways."""
+        cells = np.flatnonzero(among)
+        starts, lengths = self.starts.ravel()[cells], self.lengths.ravel()[cells]
+        found = np.zeros(among.size, dtype=bool)
+        for spelling in spellings:
+            wanted = np.frombuffer(spelling.encode(errors="replace"), np.uint8)
+            as_long = lengths == len(wanted)
+            is_same = self.codes[starts[as_long, None] + np.arange(len(wanted))] == wanted
+            found[cells[as_long]] |= is_same.all(axis=1)
+        return found.reshape(among.shape)
+
+
+def _unpadded(content: bytes) -> bytes:
+    if b" " in content and (b"\n " in content or b" \n" in content or content.startswith(b" ")):
+        return b"\n".join([cell.strip(b" ") for cell in content.split(b"\n")])
+    return content
