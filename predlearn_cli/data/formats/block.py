@@ -1,6 +1,5 @@
 """Many rows of cells in one run of bytes, so that NumPy can look at them all at once."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,6 @@ from predlearn_cli.data.formats.dialect import SPACES
 
 Bytes = NDArray[np.uint8]
 _END, _QUOTE = b'\n"'
-_OTHER_SPACE = re.compile(r"[^\S \n]")
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Block:
         is_line_end = codes == _END
         is_break = is_line_end | (codes == ord(separator))
         breaks = np.flatnonzero(is_break)
-        if separator == SPACES and (is_break[breaks - 1].any() or _OTHER_SPACE.search(text)):
+        if separator == SPACES and (is_break[breaks - 1].any() or _has_other_space(text)):
             return None
         if '"' in text:
             quotes = np.flatnonzero(codes == _QUOTE)
@@ -98,7 +96,16 @@ class Block:
         return found.reshape(among.shape)
 
 
+def _has_other_space(text: str) -> bool:
+    """Whether `str.split` might cut it elsewhere than at spaces and line feeds."""
+    return not text.isascii() or any(space in text for space in "\t\v\f\x1c\x1d\x1e\x1f")
+
+
 def _unpadded(content: bytes) -> bytes:
-    if b" " in content and (b"\n " in content or b" \n" in content or content.startswith(b" ")):
+    if b" " not in content:
+        return content
+    codes = np.frombuffer(content, np.uint8)
+    spaces = np.flatnonzero(codes == ord(" "))
+    if (codes[spaces - 1] == _END).any() or (codes[spaces + 1] == _END).any():
         return b"\n".join([cell.strip(b" ") for cell in content.split(b"\n")])
     return content

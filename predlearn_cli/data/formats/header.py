@@ -57,7 +57,7 @@ class Head:
         if len(self.rows) > 2 and _is_answer_row(self.rows[1], self.rows[0], self.rows[2:]):
             return Header(0, _joined(self.rows[0], self.rows[1]), height=2)
         position = self._by_name(reading.expected)
-        if position is None:
+        if position is None and not self._continues_headerless_labels(reading):
             position = self._by_look(is_certain=bool(reading.header))
         if position is None:
             return None
@@ -80,6 +80,11 @@ class Head:
             if not is_title:
                 return i
         return None
+
+    def _continues_headerless_labels(self, reading: Reading) -> bool:
+        """Columns are asked for by number, as by a model of such a file, and a few rows of words cannot say more."""
+        is_numbered = len(reading.expected) > 1 and all(map(str.isdecimal, reading.expected))
+        return is_numbered and not reading.header and not any(self.is_data)
 
     def _by_look(self, is_certain: bool) -> int | None:
         """A row of words above the data, or else a first row whose numbers are names."""
@@ -142,13 +147,15 @@ def _numbers_are_names(rows: Sequence[list[str]]) -> bool:
 
 def _labels_recur(rows: Sequence[list[str]]) -> bool:
     """Whether the first row's words are among their own columns' labels, as no names would be."""
+    if _count_question_rows(rows):
+        return False
     others = [cells for cells in rows if cells != rows[0]]  # a repeated header proves nothing
     votes = []
     for top, below in _columns([rows[0], *others]):
         labels = set(below) - {""}
         is_tick_box = labels == {top} and "" in below  # it holds the column's name, or nothing
         if top and not is_tick_box and len(labels | {top}) <= len(below) - below.count(""):
-            votes.append(top in labels)
+            votes.append(below.count(top) >= (2 if has_number(below) else 1))
     return 2 * sum(votes) > len(votes)
 
 

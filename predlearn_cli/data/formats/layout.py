@@ -23,10 +23,11 @@ _ID = re.compile(
     r"(.*[\W_])?(id|uuid|guid)|id[\W_].*|"
     r"(row|record|case|sample|obs)?[\W_]?(n[or]|num|number)\.?|rows?|row[\W_]?names?|index|idx|obs|#"
 )
+_CAMEL_ID = re.compile(r"[a-z]I[dD]$")
 
 
 def named_like_id(name: str) -> bool:
-    return bool(_ID.fullmatch(name.casefold()) or re.search(r"[a-z]I[dD]$", name))
+    return bool(_ID.fullmatch(name.casefold()) or _CAMEL_ID.search(name))
 
 
 @dataclass(frozen=True)

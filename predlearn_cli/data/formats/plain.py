@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -31,8 +30,7 @@ class Numbers:
 
 def read_numbers(block: Block, columns: Bools, mark: str, missing: Sequence[str], convert: Converter) -> Numbers:
     """Tries the chosen columns. One with a code such as 007, or a very long whole number, is not plain."""
-    # (rows, width): the kinds of character in each cell
-    kinds = np.bitwise_or.reduceat(_kinds(mark).take(block.codes), block.starts.ravel()).reshape(block.starts.shape)
+    kinds = _kinds_in_cells(block, mark)
     is_code = (kinds == _DIGIT) & (block.initials == ord("0")) & (block.lengths > 1)
     is_code |= (kinds <= _DIGIT | _SIGN) & (block.lengths >= LONG_ID)
     is_number = (kinds & (_DIGIT | _OTHER) == _DIGIT) & ~is_code
@@ -62,13 +60,13 @@ def _may_be_thousands(block: Block, mark: str, is_signed: Bools) -> Bools:
     return found
 
 
-@cache
-def _kinds(mark: str) -> Bytes:
-    """Of each byte."""
-    kinds = np.full(256, _OTHER, dtype=np.uint8)
+def _kinds_in_cells(block: Block, mark: str) -> Bytes:
+    """(rows, width): a bit for each kind of character that the cell holds."""
+    table = np.full(256, _OTHER, dtype=np.uint8)
     for characters, kind in {"0123456789": _DIGIT, "+-": _SIGN, mark: _MARK, "eE": _EXPONENT, "\n": 0}.items():
-        kinds[list(characters.encode())] = kind
-    return kinds
+        table[list(characters.encode())] = kind
+    kinds = np.frombuffer(block.content.translate(table.tobytes()), np.uint8)
+    return np.bitwise_or.reduceat(kinds, block.starts.ravel()).reshape(block.starts.shape)
 
 
 def convert_by_numpy(block: Block, chosen: Bools) -> Floats:
