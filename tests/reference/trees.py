@@ -1,0 +1,114 @@
+"""Trees, one row and one node at a time. The ensembles are LightGBM's, refitted for each size."""
+
+import lightgbm
+import numpy as np
+
+from predlearn_cli.learners import LEARNERS
+from predlearn_cli.learners.parts.grower import COMMON_SETTINGS
+
+
+def _ranks(fold):
+    """Training and new rows as bins, on a table so small that each value has its own."""
+    both = np.vstack([fold.raw, fold.raw_new])
+    ranks = np.full(both.shape, np.nan)
+    for j, column in enumerate(both.T):
+        if fold.is_category[j]:
+            column = np.nan_to_num(column, nan=1e6)
+            seen = list(column[: len(fold.y)])
+            by_count = sorted(set(seen), key=lambda level: (-seen.count(level), level))
+            ranks[:, j] = [by_count.index(level) if level in seen else np.nan for level in column]
+        else:
+            seen = np.unique([value for value in fold.raw[:, j] if not np.isnan(value)])
+            cuts = (seen[1:] + seen[:-1]) / 2
+            ranks[:, j] = [np.nan if np.isnan(value) else (cuts < value).sum() for value in column]
+    return ranks[: len(fold.y)], ranks[len(fold.y) :]
+
+
+def _booster(fold, x, settings, y, start=None):
+    settings = COMMON_SETTINGS | settings
+    columns = {"categorical_feature": np.flatnonzero(fold.is_category).tolist(), "params": settings}
+    # A further row gives each varying number without gaps one more bin than it needs.
+    spare = np.where(~fold.is_category & (np.ptp(x, axis=0) > 0), x.max(axis=0) + 1, x[0])
+    layout = lightgbm.Dataset(_each_value_once(np.vstack([x, spare])), **columns)
+    return lightgbm.Booster(settings, lightgbm.Dataset(x, y, init_score=start, reference=layout, **columns))
+
+
+def _each_value_once(x):
+    """Gaps first, and the last value repeated to fill each column."""
+    columns = [sorted(np.unique(column), key=lambda value: np.nan_to_num(value, nan=-1)) for column in x.T]
+    height = int(np.nanmax(x, initial=0)) + 2
+    lead = [1 if not np.isnan(column[0]) else 0 for column in columns]
+    return np.array(
+        [(each[:1] * k + each + each[-1:] * height)[:height] for each, k in zip(columns, lead, strict=True)]
+    ).T
+
+
+def _leaf(node, row, had_gaps):
+    """In a tree of LightGBM's JSON dump."""
+    while "split_feature" in node:
+        value, sides = row[node["split_feature"]], (node["left_child"], node["right_child"])
+        if np.isnan(value) and had_gaps[node["split_feature"]]:
+            left = node["default_left"]
+        elif np.isnan(value):
+            rows = [side.get("internal_count", side.get("leaf_count")) for side in sides]
+            left = rows[0] >= rows[1]
+        elif node["decision_type"] == "==":
+            left = str(int(value)) in str(node["threshold"]).split("||")
+        else:
+            left = value <= node["threshold"]
+        node = sides[0] if left else sides[1]
+    return node
+
+
+def _reached(booster, x, rows):
+    """For each tree, the leaf of each of `rows`."""
+    had_gaps = np.isnan(x).any(axis=0)
+    return [
+        [_leaf(tree["tree_structure"], row, had_gaps) for row in rows] for tree in booster.dump_model()["tree_info"]
+    ]
+
+
+def boosting(fold, rounds, **options):
+    x, new = _ranks(fold)
+    settings = LEARNERS["boosting"](**options).library_settings(len(x), 0)
+    present = sorted(set(fold.y))
+    shares = np.array([np.mean(fold.y == each) for each in present])
+    if not fold.classes:
+        objective, y, start = {"objective": "l2"}, (fold.y - fold.y.mean()) / fold.y.std(), [0]
+    elif len(present) == 2:
+        objective, y, start = {"objective": "binary"}, fold.y == present[1], [np.log(shares[1] / shares[0])]
+    else:
+        objective, y, start = {"objective": "multiclass", "num_class": 3}, fold.y, np.log(shares)
+    booster = _booster(fold, x, settings | objective, y, np.repeat(start, len(x)))
+    for _ in range(rounds):
+        booster.update()
+    steps = np.array([[leaf["leaf_value"] for leaf in tree] for tree in _reached(booster, x, new)])
+    scores = steps.reshape(-1, len(start), len(new)).sum(axis=0).T + start
+    if not fold.classes:
+        return fold.y.mean() + fold.y.std() * scores[:, 0]
+    odds = np.exp(np.c_[np.zeros(len(new)), scores] if len(present) == 2 else scores)
+    return (odds / odds.sum(axis=1, keepdims=True)) @ np.eye(fold.classes)[present]
+
+
+def forest(fold, trees, **options):
+    x, new = _ranks(fold)
+    n, stream = len(x), np.random.default_rng(0)
+    booster = _booster(fold, x, LEARNERS["forest"](**options).library_settings(n, bool(fold.classes), 0), np.zeros(n))
+
+    def squared_error(*_):
+        if fold.classes > 2:
+            return stream.normal(size=fold.classes)[fold.y], np.ones(n)
+        return (fold.y.mean() - fold.y) / fold.y.std(), np.ones(n)
+
+    for _ in range(trees):
+        booster.update(fobj=squared_error)
+    targets = np.eye(fold.classes)[fold.y] if fold.classes else fold.y
+    answers = [
+        [targets[[other is leaf for other in tree[:n]]].mean(axis=0) for leaf in tree[n:]]
+        for tree in _reached(booster, x, np.vstack([x, new]))
+    ]
+    mean = np.mean(answers, axis=0)
+    if not fold.classes:
+        return mean
+    present = targets.any(axis=0)
+    return (n * mean + present / present.sum()) / (n + 1)
