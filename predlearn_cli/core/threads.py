@@ -6,18 +6,25 @@ number of jobs, and nested calls draw on one pool, so the cores are never oversu
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+
+from predlearn_cli.core.native import single_threaded
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_this_thread = threading.local()
+
+class _ThreadState(threading.local):
+    pool: ThreadPoolExecutor | None = None
+    is_worker = False
+
+
+_this_thread = _ThreadState()
 
 
 @contextmanager
@@ -25,30 +32,45 @@ def cores(jobs: int) -> Iterator[None]:
     """Lets `share` use that many threads. Overflow is not warned of: results are checked for it instead."""
 
     def enlist() -> None:
-        _this_thread.pool, _this_thread.is_worker = pool, True
+        _this_thread.pool = pool
+        _this_thread.is_worker = True
         np.seterr(all="ignore")
 
     pool = ThreadPoolExecutor(jobs, initializer=enlist)
-    outer, _this_thread.pool = getattr(_this_thread, "pool", None), pool if jobs > 1 else None
+    outer = _this_thread.pool
+    _this_thread.pool = pool if jobs > 1 else None
     try:
-        with threadpool_limits(1), np.errstate(all="ignore"):
+        with single_threaded(), np.errstate(all="ignore"):
             yield
     finally:
         _this_thread.pool = outer
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def start(work: Callable[[], R]) -> Future[R]:
+    """Hands `work` to the next idle thread. Only within `cores` of two or more."""
+    assert _this_thread.pool is not None
+    return _this_thread.pool.submit(_limited, work)
+
+
+def _limited(work: Callable[[], R]) -> R:
+    with single_threaded():
+        return work()
+
+
 def share(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` on each item, in order, on whichever threads are idle."""
-    pool = getattr(_this_thread, "pool", None)
-    if pool is None or len(items) < 2:
+    if _this_thread.pool is None or len(items) < 2:
         return [work(item) for item in items]
-    job = [partial(work, item) for item in items]
+    calls = [partial(work, item) for item in items]
+
+    def call(index: int) -> R:
+        return calls[index]()
+
     try:
-        futures = [pool.submit(lambda i: job[i](), i) for i in range(len(job))]
+        futures = [start(partial(call, index)) for index in range(len(calls))]
         # A worker takes back whatever has not started: waiting for it could deadlock the pool.
-        is_worker = getattr(_this_thread, "is_worker", False)
-        own = {i: job[i]() for i, future in enumerate(futures) if is_worker and future.cancel()}
-        return [own[i] if i in own else future.result() for i, future in enumerate(futures)]
+        own = {index: call(index) for index, future in enumerate(futures) if _this_thread.is_worker and future.cancel()}
+        return [own[index] if index in own else future.result() for index, future in enumerate(futures)]
     finally:
-        job.clear()  # cancelled entries linger in the pool's queue, and must not keep a fold's arrays alive
+        calls.clear()  # cancelled entries linger in the pool's queue, and must not keep a fold's arrays alive
