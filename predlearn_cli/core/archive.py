@@ -14,6 +14,9 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
+from predlearn_cli.core import plugins
+from predlearn_cli.core.errors import UserError
+
 T = TypeVar("T")
 _CLASSES: dict[str, type] = {}
 DAMAGE = (
@@ -32,33 +35,60 @@ DAMAGE = (
 
 
 def stored(tag: str) -> Callable[[type[T]], type[T]]:
+    """Lets a frozen dataclass be packed, under a tag that no other class has."""
+
     def register(cls: type[T]) -> type[T]:
+        holder = _CLASSES.get(tag, cls)
+        # A class may be defined again, as in a notebook; and a plug-in that came first cannot block one of ours.
+        displaces = plugins.is_built_in(cls) and not plugins.is_built_in(holder)
+        if _full_name(holder) != _full_name(cls) and not displaces:
+            raise UserError(f"The tag '{tag}' is taken by {_full_name(holder)}.", f"Give {cls.__name__} another.")
         _CLASSES[tag] = cls
         return cls
 
     return register
 
 
+def _full_name(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"
+
+
 def pack(value: Any, **header: Any) -> bytes:
-    tags = {cls: tag for tag, cls in _CLASSES.items()}
+    """`value` is made of stored classes, numeric arrays, tuples, dicts and JSON's scalars."""
+    tags = {_full_name(cls): tag for tag, cls in _CLASSES.items()}
     arrays: dict[str, Any] = {}
+    providers: dict[str, str] = {}  # by tag: where a class comes from, if not from us
 
     def encode(item: Any) -> Any:
-        if isinstance(item, np.ndarray):
-            arrays[name := f"array{len(arrays)}"] = item
+        if isinstance(item, np.ndarray) and not item.dtype.hasobject:
+            name = f"array{len(arrays)}"
+            arrays[name] = item
             return {"array": name}
-        if dataclasses.is_dataclass(item):
-            fields = {field.name: encode(getattr(item, field.name)) for field in dataclasses.fields(item)}
-            return {"class": tags[type(item)], "fields": fields}
         if isinstance(item, dict):
             return {"items": [[encode(key), encode(entry)] for key, entry in item.items()]}
         if isinstance(item, tuple | list):
             return [encode(entry) for entry in item]
-        return item.item() if isinstance(item, np.generic) else item
+        if isinstance(item, np.generic):
+            return item.item()
+        if item is None or isinstance(item, str | int | float):
+            return item
+        kind = type(item)
+        if _full_name(kind) not in tags:
+            raise UserError(
+                f"The model holds a {kind.__name__}, which cannot be stored.",
+                "Its learner must keep to numeric arrays, plain values, and @stored classes with tags of their own.",
+            )
+        tag = tags[_full_name(kind)]
+        if not plugins.is_built_in(kind):
+            providers[tag] = plugins.provider(kind) or kind.__module__
+        fields = {field.name: encode(getattr(item, field.name)) for field in dataclasses.fields(item)}
+        return {"class": tag, "fields": fields}
 
-    text = json.dumps({**header, "value": encode(value)})
+    header["value"] = encode(value)
+    if providers:
+        header["providers"] = providers
     buffer = io.BytesIO()
-    np.savez(buffer, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    np.savez(buffer, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
     return buffer.getvalue()
 
 
@@ -79,4 +109,25 @@ def unpack(file: BinaryIO, check: Callable[[dict[str, Any]], None]) -> Any:
     with np.load(file, allow_pickle=False) as arrays:
         header = json.loads(arrays["header"].tobytes())
         check(header)
+        for tag, provider in header.get("providers", {}).items():
+            _require(tag, provider)
         return decode(header["value"])
+
+
+def _require(tag: str, provider: str) -> None:
+    """Imports the provider's learners, but only if it is installed as a plug-in."""
+    offers = [plugin for plugin in plugins.installed() if plugin.distribution == provider]
+    failure = ""
+    for plugin in offers:
+        try:
+            plugin.entry.load()
+        except (Exception, SystemExit) as error:  # another package's code may raise anything
+            failure = f"{type(error).__name__}: {error}"
+    if tag in _CLASSES and provider in (plugins.provider(_CLASSES[tag]), _CLASSES[tag].__module__):
+        return
+    needs = f"This model needs the plug-in {provider!r}"
+    if not offers:
+        raise UserError(f"{needs}, which is not installed.", "Install it, if you trust it.")
+    if failure:
+        raise UserError(f"{needs}, which cannot be loaded ({failure}).", "Upgrade or reinstall it.")
+    raise UserError(f"{needs}, but the version installed has no {tag!r}.", "Install the version that saved it.")

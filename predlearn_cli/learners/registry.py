@@ -1,0 +1,88 @@
+"""Learners by name: the built-in ones, and those of plug-ins, which are imported only when asked for."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from dataclasses import Field
+from typing import get_args
+
+from predlearn_cli.core import plugins
+from predlearn_cli.core.dataset import Task
+from predlearn_cli.core.errors import UserError, listing
+from predlearn_cli.core.learner import Learner
+
+
+class Registry(Mapping[str, type[Learner]]):
+    """Looking up a broken or twice-taken name raises UserError. Iterating passes over it, and `problems` tells."""
+
+    def __init__(self, built_in: dict[str, type[Learner]]) -> None:
+        self.built_in = built_in
+
+    def __getitem__(self, name: str) -> type[Learner]:
+        offers = [plugin for plugin in plugins.installed() if plugin.entry.name == name]
+        if not offers:
+            return self.built_in[name]
+        providers = [plugin.distribution for plugin in offers]
+        if name in self.built_in:
+            providers.insert(0, "predlearn")
+        if len(providers) > 1:
+            problem = f"The learner '{name}' is defined by {listing(providers, last=' and ')}."
+            raise UserError(problem, f"Uninstall {providers[-1]}, or rename its learner.")
+        return _load(offers[0])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names()
+
+    def __iter__(self) -> Iterator[str]:
+        unusable = self.problems()
+        return (name for name in self._names() if name not in unusable)
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+    def problems(self) -> dict[str, UserError]:
+        """Why each unusable name is so. It imports every plug-in."""
+        found = {}
+        for name in self._names():
+            try:
+                self[name]
+            except UserError as error:
+                found[name] = error
+        return found
+
+    def _names(self) -> list[str]:
+        return sorted({*self.built_in, *(plugin.entry.name for plugin in plugins.installed())})
+
+
+def _load(plugin: plugins.Plugin) -> type[Learner]:
+    name = plugin.entry.name
+    try:
+        kind = plugin.entry.load()
+    except (Exception, SystemExit) as error:  # another package's code may raise anything
+        fault: str | None = f"{type(error).__name__}: {error}"
+    else:
+        fault = declaration_fault(kind)
+        if not fault and kind.name != name:
+            fault = f"its class is named '{kind.name}', unlike its entry point"
+    if fault:
+        problem = f"The learner '{name}' of {plugin.distribution} cannot be loaded ({fault})."
+        raise UserError(problem, "Upgrade or uninstall that package.")
+    loaded: type[Learner] = kind
+    return loaded
+
+
+def declaration_fault(kind: object) -> str | None:
+    """What keeps a class from standing in configs and in `list`."""
+    if not (isinstance(kind, type) and issubclass(kind, Learner)):
+        return "it is no subclass of Learner"
+    if inspect.isabstract(kind):
+        return "it does not define `fit_path`"
+    for attribute in ("name", "summary", "tasks"):
+        if not getattr(kind, attribute, None):
+            return f"it has no `{attribute}`"
+    if kind.name != kind.name.casefold():
+        return "its name is not in lower case"
+    if not isinstance(kind.tasks, tuple | list) or not set(kind.tasks) <= set(get_args(Task)):
+        return f"its `tasks` must be a tuple drawn from {listing(get_args(Task))}"
+    if any(isinstance(member, Field) for member in vars(kind).values()):
+        return "it has options, but is not marked @dataclass(frozen=True)"
+    return None
