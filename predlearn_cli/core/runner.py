@@ -8,16 +8,21 @@ from predlearn_cli.core.threads import share
 
 R = TypeVar("R")
 
-SMALL_CELLS = 10_000  # below this, threads only fight over the interpreter
+SMALL_CELLS = 10_000  # below this, threads mostly fight over the interpreter
 LARGE_CELLS = 12_000_000  # above this, one fold's copy of the data at a time; its row blocks are shared instead
 
 
+def encoded_cells(data: Dataset) -> int:
+    """The size of the data once each level has a column of its own."""
+    return len(data) * sum(len(feature.levels) if feature.levels else 1 for feature in data.features)
+
+
 class Runner:
-    """Runs tasks in this process. Subclasses add other processes, a cluster, progress and resuming."""
+    """Runs tasks in this process. A subclass adds other processes, Dask, progress and resuming."""
 
     def run(self, tasks: Sequence[Callable[[Dataset], R]], data: Dataset) -> list[R]:
         """Each task's result on the data. Tasks must pickle, and their results must be `@stored` values."""
-        if SMALL_CELLS <= data.x.size <= LARGE_CELLS:
+        if SMALL_CELLS <= encoded_cells(data) <= LARGE_CELLS:
             return share(lambda task: task(data), tasks)
         return [task(data) for task in tasks]
 

@@ -1,157 +1,91 @@
-"""Where tasks run (this thread, other threads, other processes or a cluster), with progress and resuming."""
+"""Choosing where each batch of tasks runs, with progress and resuming."""
 
-import hashlib
-import json
-import multiprocessing
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from functools import partial
-from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from predlearn_cli import __version__
-from predlearn_cli.core import archive
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.runner import SMALL_CELLS, Runner
-from predlearn_cli.execution.files import write_atomically
-from predlearn_cli.execution.progress import SILENT, Progress
+from predlearn_cli.core.runner import LARGE_CELLS, Runner, encoded_cells
+from predlearn_cli.execution.local import LocalWorkers
+from predlearn_cli.execution.progress import Progress
+from predlearn_cli.execution.workers import Work
+
+if TYPE_CHECKING:  # a small run imports none of these
+    from predlearn_cli.execution.checkpoints import Checkpoints
+    from predlearn_cli.execution.processes import Processes
+    from predlearn_cli.execution.scheduler import DaskWorkers
 
 R = TypeVar("R")
-Task = Callable[[Dataset], Any]
-WORTH_PROCESSES = 1.5  # seconds of work left that repay starting them
 
-
-class Remote(Protocol):
-    def results(self, tasks: dict[int, Task], data: Dataset) -> Iterator[tuple[int, Any]]:
-        """Each task's result, as they finish."""
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def run_elsewhere(task: Task, data: Dataset) -> Any:
-    with np.errstate(all="ignore"):
-        return task(data)
-
-
-class Checkpoints:
-    """Finished tasks, each in a file named by all that its result depends on, so a stale one is never looked at."""
-
-    def __init__(self, folder: Path, identity: Any) -> None:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UserError(
-                f"{folder} cannot be made a folder: {error.strerror}.", "Name another.", "--resume"
-            ) from None
-        described = json.dumps([identity, __version__, np.__version__], default=str)
-        self.folder, self.key = folder, hashlib.sha256(described.encode()).hexdigest()[:24]
-
-    def load(self, name: str) -> Any:
-        """None if it is absent or damaged."""
-
-        def check(header: dict[str, Any]) -> None:
-            if header["task"] != f"{self.key}-{name}":
-                raise ValueError
-
-        try:
-            with (self.folder / f"{self.key}-{name}.npz").open("rb") as file:
-                return archive.unpack(file, check)
-        except archive.DAMAGE:
-            return None
-
-    def save(self, name: str, result: Any) -> None:
-        write_atomically(self.folder / f"{self.key}-{name}.npz", archive.pack(result, task=f"{self.key}-{name}"))
-
-
-class Processes:
-    """For many small tasks, which threads cannot speed up: their time goes to the interpreter."""
-
-    def __init__(self, jobs: int) -> None:
-        self.jobs = jobs
-
-    def results(self, tasks: dict[int, Task], data: Dataset) -> Iterator[tuple[int, Any]]:
-        with ProcessPoolExecutor(
-            min(self.jobs, len(tasks)), multiprocessing.get_context("spawn"), _start_worker
-        ) as pool:
-            try:
-                # Workers inherit the ignored signal, so a Ctrl-C that reaches them too prints nothing.
-                handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-                futures = {pool.submit(run_elsewhere, task, data): index for index, task in tasks.items()}
-                signal.signal(signal.SIGINT, handler)
-                for future in as_completed(futures):
-                    yield futures[future], future.result()
-            except BaseException:
-                for worker in multiprocessing.active_children():
-                    worker.terminate()
-                raise
-
-
-def _start_worker() -> None:
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-        os._exit(1)
-
-    threadpool_limits(1)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+BYTES_PER_CELL = 4 * 8  # a fold's rows, their encoding, and two working copies
+PROCESS_BYTES = 150_000_000  # an interpreter with its libraries
+SPARE_BYTES = 250_000_000  # what any machine is taken to have free
 
 
 class Dispatcher(Runner):
     def __init__(
-        self,
-        jobs: int,
-        cluster: Remote | None = None,
-        checkpoints: Checkpoints | None = None,
-        progress: Progress = SILENT,
+        self, jobs: int, dask: "DaskWorkers | None", checkpoints: "Checkpoints | None", progress: Progress
     ) -> None:
-        self.jobs, self.cluster, self.checkpoints, self.progress = jobs, cluster, checkpoints, progress
-        self.calls = 0  # a command makes the same calls in the same order every time, which names its checkpoints
+        self.jobs = jobs
+        self.dask = dask
+        self.checkpoints = checkpoints
+        self.progress = progress
+        self.processes: Processes | None = None
 
     def run(self, tasks: Sequence[Callable[[Dataset], R]], data: Dataset) -> list[R]:
-        self.calls += 1
-        stored = self.checkpoints
-        done = {
-            i: found for i in range(len(tasks)) if stored and (found := stored.load(f"{self.calls}-{i}")) is not None
-        }
-        left: dict[int, Task] = {index: task for index, task in enumerate(tasks) if index not in done}
-
-        def finish(index: int, result: R) -> None:
-            done[index] = result
-            if stored:
-                stored.save(f"{self.calls}-{index}", result)
-            self.progress.advance()
-
-        def run_here(index: int, data: Dataset) -> None:
-            finish(index, tasks[index](data))
-
+        done: dict[int, R] = {}
+        if self.checkpoints:
+            names = self.checkpoints.names(tasks)
+            kept = map(self.checkpoints.load, names)
+            done = {index: result for index, result in enumerate(kept) if result is not None}
+        left: dict[int, Work] = {index: task for index, task in enumerate(tasks) if index not in done}
         self.progress.begin(len(done), len(tasks))
-        remote = self.cluster
-        if remote is None and data.x.size >= SMALL_CELLS:
-            super().run([partial(run_here, index) for index in left], data)
-            left = {}
-        durations = []
-        while left and remote is None:
-            start, index = time.perf_counter(), next(iter(left))
-            finish(index, left.pop(index)(data))
-            durations.append(time.perf_counter() - start)  # the first may have paid for an import
-            if (
-                self.jobs > 1
-                and len(durations) > 1
-                and len(left) > 1
-                and np.mean(durations[1:]) * len(left) > WORTH_PROCESSES
-            ):
-                remote = Processes(self.jobs)
-        if left and remote:
-            for index, result in remote.results(left, data):
-                finish(index, result)
+        for index, result in self._results(left, data):
+            done[index] = result
+            if self.checkpoints:
+                self.checkpoints.save(names[index], result)
+            self.progress.advance()
         return [done[index] for index in range(len(tasks))]
+
+    def close(self) -> None:
+        if self.processes:
+            self.processes.close()
+
+    def _results(self, tasks: dict[int, Work], data: Dataset) -> Iterator[tuple[int, Any]]:
+        if self.dask and tasks:
+            self.dask.prepare(list(tasks.values()), data)
+            return self.dask.results(tasks)
+        at_once = min(self.jobs, len(tasks))
+        cells = encoded_cells(data)
+        if at_once > 1 and cells > LARGE_CELLS:
+            if _encodes(list(tasks.values())):
+                at_once = 1
+            else:
+                cells = data.x.size
+        at_once = _within_memory(at_once, cells * BYTES_PER_CELL)
+        if at_once < 2:
+            return ((index, task(data)) for index, task in tasks.items())
+        return LocalWorkers(data, cells, at_once, lambda: self._processes(cells)).results(tasks)
+
+    def _processes(self, cells: int) -> "Processes":
+        if self.processes is None:
+            from predlearn_cli.execution.processes import Processes
+
+            self.processes = Processes(_within_memory(self.jobs, cells * BYTES_PER_CELL + PROCESS_BYTES))
+        return self.processes
+
+
+def _encodes(tasks: list[Work]) -> bool:
+    """False if every learner takes the columns as they are, as trees do. Those share no row blocks among cores."""
+    from predlearn_cli.execution.fingerprint import Ingredients
+
+    learners = Ingredients(tasks).learners.values()
+    return not learners or not all(learner.raw_inputs for learner in learners)
+
+
+def _within_memory(count: int, bytes_each: int) -> int:
+    """How many of `count` tasks fit in half of the free memory; one at least."""
+    if count < 2 or count * bytes_each <= SPARE_BYTES:
+        return count
+    import psutil
+
+    return max(1, min(count, int(psutil.virtual_memory().available / 2 / bytes_each)))

@@ -1,110 +1,150 @@
-"""An existing Dask cluster as a place to run tasks."""
+"""The workers of an existing Dask scheduler.
+
+Tasks travel as bytes, inside functions that are sent whole, so the scheduler needs no predlearn.
+"""
 
 import logging
 import time
 import uuid
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+import cloudpickle
 
-from predlearn_cli import __version__
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError, import_extra
-from predlearn_cli.execution.running import Task, run_elsewhere
+from predlearn_cli.core.process_wide import SharedContext, without_warnings
+from predlearn_cli.execution.fingerprint import Ingredients, versions
+from predlearn_cli.execution.workers import Work, Workers, run_alone
 
 CONNECT_SECONDS = 5
-WORKER_SECONDS = 30  # how long a cluster may be without workers
+WORKER_SECONDS = 30  # how long a scheduler may be without workers
+ROLL_CALL_SECONDS = 2
 
 
-class DaskWorkers:
-    def __init__(self, address: str) -> None:
-        self.dask, self.address = import_extra("distributed", "dask", "--scheduler"), address
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        warnings.filterwarnings("ignore", module="distributed")
+@contextmanager
+def connect(address: str) -> Iterator["DaskWorkers"]:
+    distributed = import_extra("distributed", "dask", "--scheduler")
+    with without_warnings(), _QUIET_LOG:
+        warnings.filterwarnings("ignore", module="distributed")  # the client has a thread of its own
         try:
-            self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
-            reason = str(error).splitlines()[0]
-            raise self._error(
-                f"No Dask scheduler answers at {address} ({reason}).", "Check the address, and that it runs."
-            ) from None
-        self.shipped: tuple[Dataset, Any] | None = None
+            reason = str(error).partition("\n")[0]
+            problem = f"No Dask scheduler answers at {address} ({reason})."
+            raise _error(problem, "Check the address, and that it runs.") from None
         try:
+            yield DaskWorkers(client, address)
+        finally:
+            client.close()
+
+
+class DaskWorkers(Workers):
+    def __init__(self, client: Any, address: str) -> None:
+        self.client = client
+        self.address = address
+        self.executor = client.get_executor(pure=False)
+        self.data: Dataset | None = None
+        self.shipped: Any = None  # Dask's future of the data
+        self.call = _checked_call({})
+        self._await_workers()
+
+    def prepare(self, tasks: Sequence[Work], data: Dataset) -> None:
+        """Before each batch: checks that every worker would give our results, and sends the data."""
+        self.call = _checked_call(versions(Ingredients(tasks).libraries))
+        with _explaining_failures():
+            self.client.run(self.call, cloudpickle.dumps(bool))
+            if data is not self.data:
+                # As a task rather than scattered: the scheduler keeps it, so it outlives the workers that hold it.
+                payload = cloudpickle.dumps(partial(_itself, data))
+                self.shipped = self.client.submit(self.call, payload, key=f"predlearn-data-{uuid.uuid4().hex}")
+                self.data = data
+
+    def has_room(self) -> bool:
+        return True  # the scheduler does the queueing
+
+    def submit(self, task: Work) -> Future[Any]:
+        try:
+            payload = cloudpickle.dumps(partial(run_alone, task))
+        except Exception as error:  # a user's object may raise anything
+            raise _error(f"The learner cannot be pickled ({error}).", "Run it without a scheduler.") from None
+        with _explaining_failures():
+            future: Future[Any] = self.executor.submit(self.call, payload, self.shipped)
+        return future
+
+    def result(self, future: Future[Any]) -> Any:
+        with _explaining_failures():
+            return future.result()
+
+    def review(self, waiting: list[Work]) -> None:
+        if time.monotonic() > self.last_roll_call + ROLL_CALL_SECONDS:
             self._await_workers()
-            self._check_versions()
-        except BaseException:
-            self.close()
-            raise
-
-    def results(self, tasks: dict[int, Task], data: Dataset) -> Iterator[tuple[int, Any]]:
-        if self.shipped is None or self.shipped[0] is not data:
-            # As a task rather than scattered: the scheduler keeps it, so it outlives the workers that hold it.
-            self.shipped = data, self.client.submit(_identity, data, key=f"predlearn-data-{uuid.uuid4().hex}")
-        futures = {
-            self.client.submit(_on_worker, __version__, task, self.shipped[1], pure=False): i
-            for i, task in tasks.items()
-        }
-        try:
-            while futures:
-                try:
-                    with self.client.as_current():
-                        finished = self.dask.wait(list(futures), timeout=2, return_when="FIRST_COMPLETED").done
-                except TimeoutError:
-                    self._await_workers()
-                    continue
-                for future in finished:
-                    yield futures.pop(future), future.result()
-        except (self.dask.KilledWorker, CancelledError, OSError) as error:
-            raise self._error(
-                f"The cluster lost the work ({error}).", "With --resume, a rerun keeps what was finished."
-            ) from None
-
-    def close(self) -> None:
-        self.client.close()
 
     def _await_workers(self) -> None:
         deadline = time.monotonic() + WORKER_SECONDS
-        while not self.client.nthreads():
-            if time.monotonic() > deadline:
-                raise self._error(
-                    f"The scheduler has had no worker for {WORKER_SECONDS} seconds.",
-                    f"Start one: dask worker {self.address}",
-                )
-            time.sleep(0.2)
-
-    def _check_versions(self) -> None:
-        def installed() -> str:  # nested, so that it travels whole and needs no predlearn to be loaded
-            try:
-                import predlearn_cli
-            except ImportError:
-                return "none"
-            return predlearn_cli.__version__
-
-        for worker, version in self.client.run(installed).items():
-            if version != __version__:
-                raise _other_version(f"The worker {worker}", version, __version__)
-
-    def _error(self, problem: str, remedy: str) -> UserError:
-        return UserError(problem, remedy, "--scheduler")
+        with _explaining_failures():
+            while not self.client.nthreads():
+                if time.monotonic() > deadline:
+                    problem = f"The scheduler has had no worker for {WORKER_SECONDS} seconds."
+                    raise _error(problem, f"Start one: dask worker {self.address}")
+                time.sleep(0.2)
+        self.last_roll_call = time.monotonic()
 
 
-def _identity(data: Dataset) -> Dataset:
+def _checked_call(wanted: dict[str, str]) -> Callable[..., Any]:
+    """A function that calls a pickled function, on a worker that has these versions. One may join at any time."""
+
+    def predlearn(payload: bytes, *arguments: Any) -> Any:  # nested, and free of our globals, so it is sent whole
+        import pickle
+
+        try:
+            from predlearn_cli.execution.fingerprint import versions
+        except ImportError:
+            raise ImportError(f"A worker lacks predlearn {wanted['predlearn']}") from None
+        for name, found in versions([name for name in wanted if name != "predlearn"]).items():
+            if found != wanted[name]:
+                raise ImportError(f"A worker has {name} version {found}, not {wanted[name]}")
+        return pickle.loads(payload)(*arguments)
+
+    return predlearn
+
+
+def _itself(data: Dataset) -> Dataset:
     return data
 
 
-def _on_worker(wanted: str, task: Task, data: Dataset) -> Any:
-    if wanted != __version__:  # a worker that joined late
-        raise _other_version("A worker", __version__, wanted)
-    threadpool_limits(1)
-    return run_elsewhere(task, data)
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except ImportError as error:
+        raise _error(f"{error}.", "Install the same packages on every worker as here.") from None
+    except (KilledWorker, CancelledError, OSError) as error:
+        problem = f"The Dask cluster lost the work ({str(error) or 'its scheduler has gone'})."
+        raise _error(problem, "With --resume, a rerun keeps what was finished.") from None
 
 
-def _other_version(who: str, found: str, wanted: str) -> UserError:
-    return UserError(
-        f"{who} has predlearn version {found}, not {wanted}.",
-        "Install the same version on every worker.",
-        "--scheduler",
-    )
+def _error(problem: str, remedy: str) -> UserError:
+    return UserError(problem, remedy, "--scheduler")
+
+
+@contextmanager
+def _quiet_log() -> Iterator[None]:
+    """Dask logs tracebacks for the failures that are explained here."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, ["distributed", "distributed.client"])}
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+_QUIET_LOG = SharedContext(_quiet_log)

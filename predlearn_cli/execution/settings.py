@@ -1,15 +1,18 @@
 """How a run is carried out. None of it can change a result."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from predlearn_cli.core import threads
+from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.runner import Runner
 from predlearn_cli.execution.progress import SILENT, Progress
-from predlearn_cli.execution.running import Checkpoints, Dispatcher, available_cores
+from predlearn_cli.execution.running import Dispatcher
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,11 @@ class Execution:
     scheduler: str | None = None  # a Dask scheduler's address
     resume: Path | None = None  # the folder of checkpoints
     progress: Progress = SILENT
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and (not isinstance(self.jobs, Integral) or self.jobs < 1):
+            problem = f"Expected a whole number of at least 1, found {self.jobs!r}."
+            raise UserError(problem, "Leave it out to use every core.", "jobs")
 
     def cores(self) -> AbstractContextManager[None]:
         """The thread pool and the limit on BLAS, for loading and other work outside a runner."""
@@ -28,10 +36,21 @@ class Execution:
         """`identity` gives, as JSON values, all that the results depend on. It is called only to name checkpoints."""
         with ExitStack() as stack:
             stack.enter_context(self.cores())
-            remote = None
-            if self.scheduler:
-                from predlearn_cli.execution.scheduler import DaskWorkers
+            dask = checkpoints = None
+            if self.resume:
+                from predlearn_cli.execution.checkpoints import Checkpoints
 
-                remote = stack.enter_context(closing(DaskWorkers(self.scheduler)))
-            checkpoints = Checkpoints(self.resume, identity()) if self.resume else None
-            yield Dispatcher(self.jobs or available_cores(), remote, checkpoints, self.progress)
+                checkpoints = Checkpoints(Path(self.resume), identity())
+            if self.scheduler:
+                from predlearn_cli.execution.scheduler import connect
+
+                self.progress.stage(f"connecting to {self.scheduler}")
+                dask = stack.enter_context(connect(self.scheduler))
+            dispatcher = Dispatcher(self.jobs or available_cores(), dask, checkpoints, self.progress)
+            yield stack.enter_context(closing(dispatcher))
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,122 @@
+"""Using this machine's cores: threads while they keep the cores busy, and processes when they do not.
+
+Whether a task's time goes to compiled code or to the interpreter does not follow from the size of
+its data, so it is measured, as the processor time that the threads use in a short spell.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from predlearn_cli.core import threads
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.runner import SMALL_CELLS
+from predlearn_cli.execution.workers import Work, Workers
+
+if TYPE_CHECKING:
+    from predlearn_cli.execution.processes import Processes
+
+SPELL_SECONDS = 0.1
+BUSY_SHARE = 0.7  # of a core per thread; below it, the threads are queueing for the interpreter
+WORTH_PROCESSES = 1.5  # seconds of work left that repay starting them
+AMPLE_CELLS = 20 * SMALL_CELLS  # from here on, NumPy's share of the time is seldom small
+
+
+@dataclass(frozen=True)
+class Spell:
+    """A stretch of time, from when this was made."""
+
+    clock: float = field(default_factory=time.perf_counter)
+    processor: float = field(default_factory=time.process_time)
+    modules: int = field(default_factory=lambda: len(sys.modules))
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self.clock
+
+    @property
+    def busy_cores(self) -> float:
+        return (time.process_time() - self.processor) / self.seconds
+
+    @property
+    def has_imported(self) -> bool:
+        return len(sys.modules) != self.modules
+
+
+class LocalWorkers(Workers):
+    def __init__(self, data: Dataset, cells: int, most: int, get_processes: Callable[[], "Processes"]) -> None:
+        """At `most` so many tasks run at once. `get_processes` gives the run's pool, which outlives the batch."""
+        self.data = data
+        self.most = most
+        self.get_processes = get_processes
+        self.is_small = cells < SMALL_CELLS
+        self.width = self._first_width(cells)  # the tasks that run at once on threads
+        self.is_interpreter_bound = False
+        self.rehearsal: Future[None] | None = None
+        self.on_threads: set[Future[Any]] = set()
+        self.on_processes: set[Future[Any]] = set()
+        self.finished = 0
+        self.steady_seconds = 0.0  # spent on this batch, imports aside
+        self.spell = Spell()
+
+    def _first_width(self, cells: int) -> int:
+        """A task cannot leave its thread, so few start there until threads have proved their worth."""
+        if self.is_small:
+            return 1
+        return self.most if cells >= AMPLE_CELLS else 2
+
+    @property
+    def uses_processes(self) -> bool:
+        """Threads carry on while the processes start, and for good if the tasks cannot be sent to them."""
+        return self.rehearsal is not None and self.rehearsal.done() and self.rehearsal.exception() is None
+
+    def has_room(self) -> bool:
+        if self.uses_processes:
+            return len(self.on_processes) < min(self.most, self.get_processes().count)
+        return len(self.on_threads) < self.width
+
+    def submit(self, task: Work) -> Future[Any]:
+        if self.uses_processes:
+            future = self.get_processes().submit(task, self.data)
+            self.on_processes.add(future)
+        else:
+            future = threads.start(partial(task, self.data))
+            self.on_threads.add(future)
+        return future
+
+    def result(self, future: Future[Any]) -> Any:
+        self.finished += 1
+        if future in self.on_threads:
+            self.on_threads.remove(future)
+            return future.result()
+        self.on_processes.remove(future)
+        return self.get_processes().result(future)
+
+    def review(self, waiting: list[Work]) -> None:
+        if not waiting or self.rehearsal or self.spell.seconds < SPELL_SECONDS:
+            return
+        if not self.spell.has_imported:  # an import says nothing of the work that follows it
+            self.steady_seconds += self.spell.seconds
+            self._choose_width()
+            if self.is_interpreter_bound and self._seconds_left(len(waiting)) > WORTH_PROCESSES:
+                self.rehearsal = self.get_processes().rehearse(waiting[-1])
+        self.spell = Spell()
+
+    def _choose_width(self) -> None:
+        if self.width == 1:
+            if not self.is_interpreter_bound:
+                self.width = 2  # on trial
+            return
+        self.is_interpreter_bound = self.spell.busy_cores < BUSY_SHARE * self.width
+        if not self.is_interpreter_bound:
+            self.width = self.most
+        elif self.is_small and self.width == 2:
+            self.width = 1
+
+    def _seconds_left(self, waiting: int) -> float:
+        """At the pace so far, taking the running tasks to be half done."""
+        return waiting * self.steady_seconds / (self.finished + len(self.on_threads) / 2)
