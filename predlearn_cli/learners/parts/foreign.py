@@ -1,0 +1,278 @@
+"""Models of other libraries, with scikit-learn's `fit` and `predict`, refitted per grid value on our folds."""
+
+import copy
+import inspect
+import sys
+import threading
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.errors import UserError, suggest
+from predlearn_cli.core.learner import End, Learner, ModelPath, Option, Prediction, Scalar, Training
+from predlearn_cli.core.native import single_threaded
+from predlearn_cli.core.notices import SKIPPED, Notice
+from predlearn_cli.core.process_wide import without_warnings
+
+_SVM_GENERATOR = threading.Lock()  # libsvm and liblinear each draw from one random generator for the whole process
+_LIGHTGBM_VERBOSITY = {"verbose", "verbosity"}
+_LIGHTGBM_LAYOUT = {"force_col_wise", "force_row_wise"}
+
+
+@dataclass(frozen=True)
+class ForeignPath(ModelPath):
+    model: Any  # None if the fit failed
+    learner: "Foreign"
+    features: tuple[Feature, ...]
+    labels: Any  # (classes,): what the model calls each class; empty in regression
+    seen: Any  # the labels of the training rows, sorted
+
+    def predict(self, z: Floats) -> Prediction:
+        if self.model is None:
+            return Prediction(np.zeros((len(self.labels), len(z), 1) if len(self.labels) else (len(z), 1)))
+        try:
+            with _contained():
+                inputs = self.learner.inputs(z, self.features)
+                if len(self.labels):
+                    return Prediction(self._probabilities(inputs, len(z))[..., None])
+                return Prediction(np.asarray(self.model.predict(inputs), dtype=float).reshape(len(z), 1))
+        except MemoryError:
+            raise
+        except Exception as error:
+            problem = f"{type(self.model).__name__} cannot predict: {_explained(error)}."
+            raise UserError(problem, "Change its parameters or its grid.", "learner") from error
+
+    def _probabilities(self, inputs: Any, rows: int) -> Floats:
+        """(classes, rows). Without `predict_proba`, the predicted class has it all."""
+        probabilities = np.zeros((len(self.labels), rows))
+        if hasattr(self.model, "predict_proba"):
+            codes = self._codes(getattr(self.model, "classes_", self.seen))
+            probabilities[codes] = np.asarray(self.model.predict_proba(inputs)).reshape(rows, len(codes)).T
+        else:
+            codes = self._codes(np.reshape(self.model.predict(inputs), rows))
+            probabilities[codes, np.arange(rows)] = 1
+        return probabilities
+
+    def _codes(self, labels: Any) -> list[int]:
+        code_of = {label: code for code, label in enumerate(self.labels.tolist())}
+        try:
+            return [code_of[label] for label in np.asarray(labels).tolist()]
+        except KeyError as error:
+            raise ValueError(f"it answered {error}, which is no class of the target") from None
+
+
+@dataclass(frozen=True, eq=False)
+class Foreign(Learner):
+    """A subclass says where the model comes from."""
+
+    tasks = ("regression", "classification")
+    any_grid_key = True
+
+    if TYPE_CHECKING:  # each subclass declares this field, in its own place
+        params: Any = None  # by name, those that the config or a grid point sets
+
+    @abstractmethod
+    def new_model(self) -> Any:
+        """Unfitted, without `params`, and ours to change."""
+
+    def settable(self, model: Any) -> list[str]:
+        return list(parameters(model))
+
+    def simpler_end(self, key: str) -> End | None:
+        return None
+
+    def inputs(self, z: Floats, features: tuple[Feature, ...]) -> Any:
+        """What the model is given. A copy, as the other grid values need z unchanged."""
+        return z.copy()
+
+    def labels(self, training: Training) -> Any:
+        """(classes,): what the model is to call each class."""
+        return np.arange(len(training.classes))
+
+    def build(self, seed: int) -> Any:
+        """The model at these `params`: seeded unless it has a seed, on one core, and unfitted."""
+        model = self.new_model()
+        # A step is replaced before its own parameters are set.
+        for key in sorted(self.params or {}, key=lambda key: key.count("__")):
+            known = self.settable(model)
+            if key not in known and not _takes_any_parameter(model, key):
+                problem = f"'{key}' is not a parameter of {type(model).__name__} to set here."
+                raise UserError(problem, suggest(key, known), "learner")
+            _set(model, key, cloned(self.params[key]))
+        for key, value in parameters(model).items():
+            name = key.rpartition("__")[2]
+            if name == "random_state" and value is None:
+                _set(model, key, seed)
+            elif name == "n_jobs" and value is not None:
+                _set(model, key, 1)
+        for part in parts(model):
+            if type(part).__module__.startswith("lightgbm."):
+                _settle_lightgbm(part)
+        return model
+
+    def fit_path(self, training: Training, values: Sequence[Any]) -> ForeignPath:
+        model = self.build(training.seed)
+        features = training.encoding.features
+        labels = self.labels(training)
+        y = labels[training.y] if training.classes else training.y.copy()
+        seen = np.sort(labels[np.unique(training.y)]) if training.classes else labels
+        try:
+            with _contained(), _SVM_GENERATOR if any(map(_is_svm, parts(model))) else nullcontext():
+                model.fit(self.inputs(training.z, features), y)
+        except MemoryError:
+            raise
+        except Exception as error:
+            model = None
+            notices = [Notice(SKIPPED, _explained(error), 0)]
+        else:
+            stopped = [type(part).__name__ for part in parts(model) if _ran_out_of_iterations(part)]
+            notices = [Notice("not-converged", f"{name} stopped at max_iter. Raise it.", 0) for name in stopped]
+        return ForeignPath(model, self, features, labels, seen, dof=np.array([np.nan]), notices=tuple(notices))
+
+    def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
+        if refusal := _refusal(self.build(0)):
+            raise UserError(refusal, place="learner")
+
+    def grid_option(self, key: str) -> Option:
+        return Option(key, Scalar, "", simpler=self.simpler_end(key), whole_range=self._counts(key))
+
+    def _counts(self, key: str) -> bool:
+        """Whether this parameter is a count. If it may also be a share, as `max_features` may, it is one above 1."""
+        try:
+            whole, fractional = (self.at({key: value})[0].build(0) for value in (2, 2.5))
+        except Exception:  # a wrong key is reported with the rest of the learner's mistakes
+            return False
+        path, _, name = key.rpartition("__")
+        owner = parameters(whole).get(path, whole)
+        if _is_from_sklearn(owner):
+            return bool(_refusal(fractional)) and not _refusal(whole)
+        declared = inspect.signature(type(owner)).parameters.get(name)
+        default = declared.default if declared else None
+        if isinstance(default, int | float):
+            return isinstance(default, int)
+        return isinstance(parameters(self.new_model()).get(key), int)
+
+    def at(self, params: dict[str, Any]) -> tuple[Self, Any]:
+        return replace(self, params={**(self.params or {}), **params}), None
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.build(0), "predict_proba")
+
+    def _identity(self) -> Any:
+        """1, 1.0 and True are different settings; objects are the same only if they are one."""
+        return [(key, _typed(value)) for key, value in sorted((self.params or {}).items())]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Foreign) and type(other) is type(self) and other._identity() == self._identity()
+
+    def __hash__(self) -> int:
+        return hash(repr(self._identity()))
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_typed(each) for each in value]
+    return repr(value) if isinstance(value, Scalar) else id(value)
+
+
+def cloned(thing: Any) -> Any:
+    """An unfitted copy, if scikit-learn knows how to make one; else a plain copy."""
+    if "sklearn" not in sys.modules:
+        return copy.deepcopy(thing)
+    from sklearn.base import clone
+
+    return clone(thing, safe=False)
+
+
+def parameters(model: Any) -> dict[str, Any]:
+    """With those of its steps, as `step__name`. Those of a plain object are its public attributes."""
+    if hasattr(model, "get_params"):
+        return dict(model.get_params(deep=True))
+    return {name: value for name, value in getattr(model, "__dict__", {}).items() if not name.startswith("_")}
+
+
+def parts(model: Any) -> list[Any]:
+    """The model, and the estimators and transformers within it."""
+    inner = [value for value in parameters(model).values() if hasattr(value, "fit") and not isinstance(value, type)]
+    return [model, *inner]
+
+
+def _set(model: Any, key: str, value: Any) -> None:
+    if hasattr(model, "set_params"):
+        model.set_params(**{key: value})
+    else:
+        setattr(model, key, value)
+
+
+def _takes_any_parameter(model: Any, key: str) -> bool:
+    """LightGBM's and XGBoost's estimators take more than they list."""
+    path = key.rpartition("__")[0]
+    owner = parameters(model).get(path) if path else model
+    if not hasattr(owner, "set_params"):
+        return False
+    declared = inspect.signature(type(owner)).parameters.values()
+    return any(each.kind is each.VAR_KEYWORD for each in declared)
+
+
+def _settle_lightgbm(model: Any) -> None:
+    """By default it takes every core, prints, and picks its memory layout by a timing."""
+    given = model.get_params()
+    model.set_params(n_jobs=1)
+    if not _LIGHTGBM_VERBOSITY & given.keys():
+        model.set_params(verbosity=-1)
+    if not _LIGHTGBM_LAYOUT & given.keys():
+        model.set_params(force_col_wise=True)
+
+
+def _is_from_sklearn(part: Any) -> bool:
+    return type(part).__module__.startswith("sklearn.")
+
+
+def _is_svm(part: Any) -> bool:
+    from_svm = any(kind.__module__.startswith("sklearn.svm.") for kind in type(part).__mro__)
+    return from_svm or getattr(part, "solver", None) == "liblinear"
+
+
+def _refusal(model: Any) -> str | None:
+    """scikit-learn's objection to a parameter's value.
+
+    Its `fit` checks them before it looks at the data, and that error alone is both a ValueError and a TypeError.
+    """
+    for part in parts(model):
+        if _is_from_sklearn(part):
+            try:
+                with without_warnings():
+                    cloned(part).fit(None, None)
+            except Exception as error:
+                if isinstance(error, ValueError) and isinstance(error, TypeError):
+                    return str(error)
+    return None
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """On one core and without warnings, which would be repeated for every fold."""
+    with single_threaded(), without_warnings():
+        yield
+
+
+def _explained(error: Exception) -> str:
+    text = " ".join(str(error).split()).rstrip(".")
+    return text if isinstance(error, ValueError) else f"{type(error).__name__}: {text}"
+
+
+def _ran_out_of_iterations(model: Any) -> bool:
+    """Read from the model, since a warning cannot be caught safely on a thread."""
+    limit = getattr(model, "max_iter", None)
+    taken = getattr(model, "n_iter_", None)
+    is_boosting = hasattr(model, "n_trees_per_iteration_")  # there, max_iter is the model's size
+    if not isinstance(limit, int) or limit <= 0 or taken is None or is_boosting:
+        return False
+    return bool(np.max(taken, initial=0) >= limit)
