@@ -1,17 +1,19 @@
 """Jobs, resuming and clusters change no result."""
 
 import json
+import logging
 import socket
 import subprocess
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import pytest
 from distributed import Client
 
 from predlearn_cli.core.resampling.nested import Procedure
-from predlearn_cli.execution import running
+from predlearn_cli.execution import fingerprint, local, processes
 
 NESTED = ("nested-cv", "sin2-compare", "--format", "json")
 
@@ -29,9 +31,16 @@ def test_threads_give_the_same_bytes(cli, arguments):
 
 
 def test_processes_give_the_same_bytes(cli, monkeypatch):
-    alone, used, results = cli.ok(*NESTED, "--jobs", 1), [], running.Processes.results
-    monkeypatch.setattr(running, "WORTH_PROCESSES", 0)
-    monkeypatch.setattr(running.Processes, "results", lambda *arguments: used.append(1) or results(*arguments))
+    alone = cli.ok(*NESTED, "--jobs", 1)
+    used, submit = [], processes.Processes.submit
+
+    def move_at_once(workers, waiting):
+        if waiting and not workers.rehearsal:
+            workers.rehearsal = workers.get_processes().rehearse(waiting[0])
+            workers.rehearsal.result()
+
+    monkeypatch.setattr(local.LocalWorkers, "review", move_at_once)
+    monkeypatch.setattr(processes.Processes, "submit", lambda *arguments: used.append(1) or submit(*arguments))
     assert cli.ok(*NESTED, "--jobs", 2) == alone and used
 
 
@@ -79,7 +88,7 @@ def test_stale_checkpoints_are_not_used(cli, folds_run, monkeypatch):
         folds_needed(range(1, 21)),
         folds_needed(range(20), "--set", "seed=1"),
     ]
-    monkeypatch.setattr(running, "__version__", "99")
+    monkeypatch.setattr("predlearn_cli.__version__", "99")
     assert [*counts, folds_needed(range(20))] == [5, 0, 5, 5, 5]
 
 
@@ -98,29 +107,36 @@ def test_every_kind_of_task_can_be_kept(cli, arguments):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler and two worker processes, all on 127.0.0.1."""
+    """A scheduler and two worker processes, all on 127.0.0.1. The scheduler cannot import predlearn."""
     file = tmp_path / "scheduler.json"
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
-    worker = ["distributed.cli.dask_worker", "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path]
-    commands = [["distributed.cli.dask_scheduler", "--port", "0"], worker, worker]
-    processes = [
-        subprocess.Popen([sys.executable, "-m", *command, *common], stderr=subprocess.DEVNULL) for command in commands
-    ]
+    worker = ["-m", "distributed.cli.dask_worker", "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path]
+    scheduler = (
+        "import sys; sys.modules['predlearn_cli'] = None; from distributed.cli.dask_scheduler import main; main()"
+    )
+    commands = [["-c", scheduler, "--port", "0"], worker, worker]
+    started = [subprocess.Popen([sys.executable, *command, *common], stderr=subprocess.DEVNULL) for command in commands]
     try:
         with Client(scheduler_file=str(file), timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-            yield client, client.scheduler.address, processes[1:]
+            yield client, client.scheduler.address, started[1:]
     finally:
-        for process in processes:
+        for process in started:
             process.kill()
             process.wait()
 
 
-def test_a_cluster(cli, cluster):
+def test_a_cluster(cli, cluster, monkeypatch):
     client, address, workers = cluster
+    filters, log_level = list(warnings.filters), logging.getLogger("distributed").level
     for arguments in (NESTED, ("cv", "haberman", "--format", "json")):
         assert cli.ok(*arguments, "--scheduler", address) == cli.ok(*arguments)
     assert "inside outer fold" in cli.refused("nested-cv", "sin2-knn", "--set", "grid.k=19", "--scheduler", address)
+    assert (warnings.filters, logging.getLogger("distributed").level) == (filters, log_level)
+
+    installed = fingerprint.metadata.version
+    monkeypatch.setattr(fingerprint.metadata, "version", lambda name: "0.1" if "scikit" in name else installed(name))
+    assert "scikit-learn version" in cli.refused("cv", "mixture-sklearn", "--scheduler", address)
 
     arguments = ["select", "sin2-knn", "--trials", "150", "--format", "json"]
     command = [sys.executable, "-m", "predlearn_cli", *arguments, "--scheduler", address, "--resume", "kept"]

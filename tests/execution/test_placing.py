@@ -1,0 +1,115 @@
+"""How many tasks run at once, and what is said of them."""
+
+import os
+import threading
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from predlearn_cli.commands import progress
+from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.runner import IN_PLACE
+from predlearn_cli.execution import local
+from predlearn_cli.execution.files import check_outputs
+from predlearn_cli.execution.settings import Execution
+from predlearn_cli.learners import LEARNERS
+
+
+def table(rows, levels=None):
+    feature = Feature("x", levels and tuple(map(str, range(levels))))
+    return Dataset(np.zeros((rows, 1)), np.zeros(rows), (feature,), "regression", np.arange(rows))
+
+
+def threads_used(data, learner=None, count=8, runner=None):
+    def task(data, learner=learner):
+        time.sleep(0.02)
+        return threading.get_ident()
+
+    with Execution(jobs=4).runner() as own:
+        return len(set((runner or own).run([task] * count, data)))
+
+
+def test_memory_is_judged_by_the_encoded_width():
+    wide = table(40_000, 4_000)
+    assert threads_used(wide, LEARNERS["ridge"]()) == threads_used(wide, runner=IN_PLACE) == 1
+    assert threads_used(wide, LEARNERS["naive-bayes"]()) > 1  # it takes the codes as they are
+    assert threads_used(table(40_000, 10), LEARNERS["ridge"]()) == 4
+
+
+@pytest.mark.parametrize(("free", "at_once"), [(1e8, 1), (1.4e9, 2), (1e11, 4)])
+def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
+    assert threads_used(table(10_000, 1_000)) == at_once
+
+
+@pytest.mark.parametrize("rows", [500, 50_000])
+@pytest.mark.parametrize(("busy_cores", "wants_processes"), [(4, False), (1, True)], ids=["compiled", "interpreted"])
+def test_processes_are_started_only_if_threads_leave_the_cores_idle(monkeypatch, rows, busy_cores, wants_processes):
+    monkeypatch.setattr(local.Spell, "busy_cores", busy_cores)
+    monkeypatch.setattr(local, "SPELL_SECONDS", 0.01)
+    monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
+    asked = []
+    pool = SimpleNamespace(rehearse=lambda task: asked.append(task) or local.Future())
+    workers = local.LocalWorkers(table(rows), rows, 4, lambda: pool)
+    with Execution(jobs=4).cores():
+        results = dict(workers.results({index: lambda data: time.sleep(0.01) for index in range(20)}))
+    assert len(results) == 20 and bool(asked) == wants_processes and (workers.width == 4) != wants_processes
+
+
+def test_the_earliest_task_s_error_is_the_one_reported():
+    def failing(index):
+        def task(data):
+            time.sleep(0.1 if index == 0 else 0)
+            raise UserError(f"fold {index}")
+
+        return task
+
+    with Execution(jobs=2).runner() as runner, pytest.raises(UserError, match="fold 0"):
+        runner.run([failing(index) for index in range(4)], table(500_000))
+
+
+@pytest.mark.parametrize("jobs", [0, -1, 1.5])
+def test_jobs_are_counted_from_1(jobs):
+    with pytest.raises(UserError, match="at least 1"):
+        Execution(jobs)
+
+
+def test_an_unwritable_output_is_found_beforehand(tmp_path, monkeypatch):
+    check_outputs({"--out": tmp_path / "r.json", "--save": Path(os.devnull)}, [])
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(UserError, match="--out"):
+        check_outputs({"--out": tmp_path / ("r" * 300)}, [])
+
+    def read_only(path, content):
+        raise OSError(30, "Read-only file system")
+
+    monkeypatch.setattr(Path, "write_bytes", read_only)
+    with pytest.raises(UserError, match=r"--out.*Read-only"):
+        check_outputs({"--out": tmp_path / "r.json"}, [])
+
+
+def test_time_left_goes_by_this_run_s_own_tasks(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(progress, "time", clock)
+    line, now = progress.ProgressLine(), 100
+    line.begin(done=90, total=100)
+    assert line.time_left() == ""
+    now = 130
+    line.advance()
+    now = 140
+    assert line.time_left() == "0:04:20 left"
+
+
+@pytest.mark.parametrize(("delay", "quiet", "shown"), [(0, False, True), (0, True, False), (5, False, False)])
+def test_a_terminal_shows_the_stage_of_slow_work(monkeypatch, capsys, delay, quiet, shown):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", delay)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress.terminal_progress(quiet) as line:
+        line.stage("reading [bold].csv")
+        time.sleep(0.4 * shown)
+    assert ("reading [bold].csv" in capsys.readouterr().err) == shown
