@@ -105,7 +105,7 @@ class KernelRidge(Learner):
             return {"lambda": penalties}
         encoding = training.encoding
         features = len(np.unique(encoding.source[encoding.varies]))
-        multiples = NARROW_WIDTHS + WIDTHS if features <= FEW_FEATURES else WIDTHS
+        multiples: Sequence[float] = NARROW_WIDTHS + WIDTHS if features <= FEW_FEATURES else WIDTHS
         if len(training.y) > MANY_ROWS:
             multiples = multiples[::2]
         distance = typical_distance(training.z)
