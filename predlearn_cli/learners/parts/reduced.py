@@ -1,0 +1,84 @@
+"""What the learners share that fit least squares on so many directions: features, or components."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.errors import counted
+from predlearn_cli.core.learner import Learner, MomentFitter, Option, Training
+from predlearn_cli.core.moments import Moments
+from predlearn_cli.core.preprocessing import Encoding, Preprocess
+from predlearn_cli.learners.parts.centred import Centred
+from predlearn_cli.learners.parts.expansion import refuse_large_matrix
+from predlearn_cli.learners.parts.linear_path import LinearPath
+
+DEFAULT_COUNTS = (*range(31), 35, 40, 45, 50, 60, 70, 80, 90, 100)
+
+MANY_ROWS = 10_000
+"""With fewer rows, folds gain nothing by sharing their moments."""
+
+
+@dataclass(frozen=True)
+class Reduced(Learner):
+    """The axis counts directions, from 0 for the mean alone."""
+
+    tasks = ("regression",)
+    axis: ClassVar[Option]
+    direction: ClassVar[str]  # what the axis counts
+
+    @abstractmethod
+    def most(self, encoding: Encoding) -> int:
+        """How many directions the table has, including any that a fold happens to lack: they just add nothing."""
+
+    @abstractmethod
+    def solve(self, problem: Centred, encoding: Encoding, counts: Sequence[int]) -> LinearPath: ...
+
+    def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
+        return self.solve(Centred.of(training.z, training.y), training.encoding, values)
+
+    def default_grid(self, training: Training) -> dict[str, list[Any]]:
+        top = min(self.most(training.encoding), max(len(training.y) // 2 - 1, 0), DEFAULT_COUNTS[-1])
+        return {self.axis.name: [*(count for count in DEFAULT_COUNTS if count < top), top]}
+
+    def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
+        refuse_large_matrix(len(data), inputs)
+
+    def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
+        if value >= rows:
+            return f"{counted(value, self.direction)} and an intercept exceed the {rows:,} training rows"
+        most = self.most(encoding)
+        return f"the table has only {counted(most, self.direction)}" if value > most else None
+
+    def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
+        if len(data) < MANY_ROWS or values[-1] > len(data.features):
+            return None
+        return _ByMoments(self, values, data.features, preprocess)
+
+
+@dataclass(frozen=True)
+class _ByMoments(MomentFitter):
+    learner: Reduced
+    counts: Sequence[int]
+    features: tuple[Feature, ...]
+    preprocess: Preprocess
+
+    def columns(self, x: Floats) -> Floats:
+        return x
+
+    def fit(self, moments: Moments) -> tuple[Encoding, LinearPath] | None:
+        encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
+        problem = Centred.of_moments(_scaled(moments, encoding))
+        return None if problem is None else (encoding, self.learner.solve(problem, encoding, self.counts))
+
+    def squared_errors(self, encoding: Encoding, path: LinearPath, moments: Moments) -> Floats | None:
+        return path.squared_errors(_scaled(moments, encoding))
+
+
+def _scaled(moments: Moments, encoding: Encoding) -> Moments:
+    """The last column is y, which is never scaled."""
+    return moments.rescaled(np.append(encoding.offset, 0), np.append(encoding.factor, 1))
