@@ -25,6 +25,7 @@ from predlearn_cli.core.learner import (
 from predlearn_cli.core.neighbours import NeighbourIndex, Neighbours
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.grids import counts_up_to
+from predlearn_cli.learners.parts.matching import Matcher, codes_of, distinct_rows
 
 Ties = Literal["share", "first"]
 
@@ -36,7 +37,28 @@ class Voters:
     index: NeighbourIndex
     votes: Floats  # (channels, voters): the sum of y, or a count per class
     weights: Floats  # (voters,): the rows that each stands for
-    of_row: Ints  # (n,)
+    of_row: Ints  # (n,): the voter that stands for each row
+
+    @staticmethod
+    def of(z: Floats, ballots: Floats, reach: int) -> "Voters":
+        """The first `reach` copies of a point vote for themselves, and the next for all the rest."""
+        n = len(z)
+        if not _has_many_copies(z, 4 * reach):
+            return Voters(NeighbourIndex(z), ballots, np.ones(n), np.arange(n))
+        _, point = distinct_rows(z + 0.0)  # adding 0 turns −0 into 0
+        by_point = np.argsort(point, kind="stable")
+        first_copy = np.searchsorted(point[by_point], point[by_point])
+        proxy = np.empty(n, dtype=int)
+        proxy[by_point] = by_point[np.minimum(np.arange(n), first_copy + reach)]
+        rows, of_row = np.unique(proxy, return_inverse=True)
+        votes = np.array([np.bincount(of_row, channel) for channel in ballots])
+        return Voters(NeighbourIndex(z[rows]), votes, np.bincount(of_row).astype(float), of_row)
+
+
+def _has_many_copies(z: Floats, many: int) -> bool:
+    """A cheap look: equal rows have equal keys."""
+    keys = np.sort(z @ np.sin(np.arange(1, z.shape[1] + 1)))
+    return bool((keys[many:] == keys[:-many]).any())
 
 
 @stored("knn-path")
@@ -48,38 +70,52 @@ class KnnPath(ModelPath):
     ties: Ties
     class_count: int  # 0 for regression
     nearer_wins: bool  # whether a tied vote is settled by distance
+    level_counts: Ints | None = None  # each category's indicators, if there are no other inputs
     holds_rows = True
 
     def predict(self, z: Floats) -> Prediction:
         return self.vote(z)
 
     def vote(self, z: Floats, left_out: Ints | None = None, weights: Floats | None = None) -> Prediction:
-        """With `left_out`, query i is that training row, which then has no say."""
+        """With `left_out`, query i is that training row, which then has no say. `weights` are on squared gaps."""
+        if self.level_counts is not None and self.ties == "share":
+            means, nearest = self._by_matching(codes_of(z, self.level_counts), left_out)
+        else:
+            means, nearest = self._by_distance(z, left_out, weights)
+        if not self.nearer_wins:
+            return Prediction(means if self.class_count else means[0])
+        class_sizes = np.bincount(self.y, minlength=self.class_count)[:, None]
+        if left_out is not None:
+            class_sizes = class_sizes - self._ballots(left_out)
+        # The class with the nearer row, then the commoner one.
+        return Prediction(means, tie_order=nearest * (len(self.y) + 1.0) - class_sizes)
+
+    def _by_distance(self, z: Floats, left_out: Ints | None, weights: Floats | None) -> tuple[Floats, Ints]:
+        """The mean votes (channels, n, G), and the rank of the distance to each class's nearest row (channels, n)."""
         voters = self._voters
-        own = None if left_out is None else voters.of_row[left_out]
-        alone = None if own is None else np.where(voters.weights[own] > 1, -1, own)
         means = np.empty((len(voters.votes), len(z), len(self.ks)))
-        tie_order = np.empty((self.class_count, len(z))) if self.nearer_wins else None
-        for near in voters.index.nearest(z, int(self.ks[-1]), alone, weights):
+        nearest = np.empty(means.shape[:2], dtype=int)
+        barred = None
+        if left_out is not None:  # a voter that stands for other rows too stays, less one ballot
+            own = voters.of_row[left_out]
+            barred = np.where(voters.weights[own] > 1, -1, own)
+        for near in voters.index.nearest(z, int(self.ks[-1]), barred, weights):
             points = near.points
-            tie_ranks = np.zeros(points.shape, dtype=np.int32)
-            np.cumsum(near.farther, axis=1, out=tie_ranks[:, 1:])
+            ranks = np.zeros(points.shape, dtype=np.int32)
+            np.cumsum(near.farther, axis=1, out=ranks[:, 1:])
             if self.ties == "first":
-                points = np.take_along_axis(
-                    points, np.argsort(tie_ranks * np.int64(len(self.y)) + points, axis=1), axis=1
-                )
-            votes, sizes = voters.votes.take(points, axis=1), voters.weights.take(points)
-            mine = None if left_out is None else self._ballots(left_out[near.queries])
-            if own is not None and mine is not None:
+                in_file_order = np.argsort(ranks * np.int64(len(self.y)) + points, axis=1)
+                points = np.take_along_axis(points, in_file_order, axis=1)
+            votes = voters.votes.take(points, axis=1)
+            sizes = voters.weights.take(points)
+            if left_out is not None:
                 rows, places = np.nonzero(points == own[near.queries, None])
-                votes[:, rows, places] -= mine[:, rows]
+                votes[:, rows, places] -= self._ballots(left_out[near.queries[rows]])
                 sizes[rows, places] -= 1
-            if tie_order is not None:  # the class with the nearer row, then the commoner one
-                nearest = np.take_along_axis(tie_ranks, (votes > 0).argmax(axis=2).T, axis=1).T
-                commonness = self._class_sizes[:, None] - (0 if mine is None else mine)
-                tie_order[:, near.queries] = nearest * (len(self.y) + 1.0) - commonness
+            if self.nearer_wins:
+                nearest[:, near.queries] = np.take_along_axis(ranks, (votes > 0).argmax(axis=2).T, axis=1).T
             means[:, near.queries] = self._means(near, votes, sizes)
-        return Prediction(means if self.class_count else means[0], tie_order)
+        return means, nearest
 
     def _means(self, near: Neighbours, votes: Floats, sizes: Floats) -> Floats:
         """(channels, b, G). Rows as far as the k-th share the weight that the nearer ones leave."""
@@ -88,36 +124,43 @@ class KnnPath(ModelPath):
         if self.ties == "share":
             edge = np.ones((len(sizes), 1), dtype=bool)
             bounds = np.hstack([edge, near.farther, edge])  # (b, count + 1): where a run of ties starts or ends
-            rows = np.flatnonzero(~bounds[:, self.ks].all(axis=1))
-            places = np.arange(bounds.shape[1])
-            start = np.maximum.accumulate(np.where(bounds[rows], places, 0), axis=1)[:, self.ks - 1]
-            stop = np.minimum.accumulate(np.where(bounds[rows], places, places[-1])[:, ::-1], axis=1)[:, ::-1][
-                :, self.ks
-            ]
+            rows = np.flatnonzero(~bounds[:, self.ks].all(axis=1))  # those with a tie across some k
+            start, stop = _runs_around(bounds[rows], self.ks)
             nearer = np.where(start > 0, totals[:, rows[:, None], start - 1], 0)
+            tied = totals[:, rows[:, None], stop - 1] - nearer
             tied_rows = np.take_along_axis(sizes[rows].cumsum(axis=1), stop - 1, axis=1) - start
-            means[:, rows] = nearer + (totals[:, rows[:, None], stop - 1] - nearer) * ((self.ks - start) / tied_rows)
+            means[:, rows] = nearer + tied * ((self.ks - start) / tied_rows)
         means /= self.ks
         return means
 
-    def _ballots(self, rows: Ints | slice) -> Floats:
-        """(channels, rows)"""
+    def _by_matching(self, codes: Ints, left_out: Ints | None) -> tuple[Floats, Ints]:
+        """As `_by_distance`, from the votes at each distance."""
+        tallies = self._matcher.tally(codes, int(self.ks[-1]) + (left_out is not None))
+        sizes, votes = tallies[0], tallies[1:]
+        if left_out is not None:
+            sizes[:, 0] -= 1
+            votes[:, :, 0] -= self._ballots(left_out)
+        nearer = sizes.cumsum(axis=1) - sizes
+        means = np.empty((len(votes), len(codes), len(self.ks)))
+        for index, k in enumerate(self.ks):
+            shares = np.clip(k - nearer, 0, sizes) / np.maximum(sizes, 1)
+            means[..., index] = np.einsum("cij,ij->ci", votes, shares) / k
+        return means, (votes > 0).argmax(axis=2)
+
+    def _ballots(self, rows: Ints | slice = slice(None)) -> Floats:
+        """(channels, rows): y, or an indicator per class."""
         y = self.y[rows]
         return (y == np.arange(self.class_count)[:, None]).astype(np.float32) if self.class_count else y[None]
 
     @cached_property
-    def _class_sizes(self) -> Ints:
-        return np.bincount(self.y, minlength=self.class_count)
+    def _voters(self) -> Voters:
+        return Voters.of(self.z, self._ballots(), reach=int(self.ks[-1]) + 1)
 
     @cached_property
-    def _voters(self) -> Voters:
-        n, ballots = len(self.y), self._ballots(slice(None))
-        speaker = _speakers(self.z, int(self.ks[-1]) + 1)
-        if speaker is None:
-            return Voters(NeighbourIndex(self.z), ballots, np.ones(n), np.arange(n))
-        rows, of_row = np.unique(speaker, return_inverse=True)
-        votes = np.array([np.bincount(of_row, channel) for channel in ballots])
-        return Voters(NeighbourIndex(self.z[rows]), votes, np.bincount(of_row).astype(float), of_row)
+    def _matcher(self) -> Matcher:
+        """Its first channel counts rows."""
+        assert self.level_counts is not None
+        return Matcher(codes_of(self.z, self.level_counts), np.vstack([np.ones(len(self.y)), self._ballots()]))
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
         return {"training_rows": len(self.y)}
@@ -126,17 +169,12 @@ class KnnPath(ModelPath):
         return [f"The model is its {counted(len(self.y), 'training row')}."]
 
 
-def _speakers(z: Floats, reach: int) -> Ints | None:
-    """For each row, itself; or, past the first `reach` copies of its point, the next copy. None if no row is past."""
-    key = np.sort(z @ np.sin(np.arange(1, z.shape[1] + 1)))  # a cheap look first: equal rows have equal keys
-    if not (key[4 * reach :] == key[: max(len(key) - 4 * reach, 0)]).any():
-        return None
-    as_bytes = np.ascontiguousarray(z + 0.0).view(f"V{8 * z.shape[1]}").ravel()
-    _, point, copies = np.unique(as_bytes, return_inverse=True, return_counts=True)
-    order = np.argsort(point, kind="stable")
-    speaker = np.empty(len(z), dtype=int)
-    speaker[order] = order[np.minimum(np.arange(len(z)), (copies.cumsum() - copies)[point[order]] + reach)]
-    return speaker
+def _runs_around(bounds: Bools, ks: Ints) -> tuple[Ints, Ints]:
+    """(b, G) each: where the run of ties that holds the k-th neighbour starts, and where it stops."""
+    places = np.arange(bounds.shape[1])
+    previous_bound = np.maximum.accumulate(np.where(bounds, places, 0), axis=1)
+    next_bound = np.minimum.accumulate(np.where(bounds, places, places[-1])[:, ::-1], axis=1)[:, ::-1]
+    return previous_bound[:, ks - 1], next_bound[:, ks]
 
 
 @dataclass(frozen=True)
@@ -160,9 +198,17 @@ class Knn(Learner):
         return f"k = {value:,} exceeds the {rows:,} training rows" if value > rows else None
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> KnnPath:
-        ks, nearer_wins = np.array(values), training.task == "classification"
+        ks = np.array(values)
+        encoding = training.encoding
         return KnnPath(
-            training.z, training.y, ks, self.ties, len(training.classes), nearer_wins, dof=len(training.y) / ks
+            training.z,
+            training.y,
+            ks,
+            self.ties,
+            class_count=len(training.classes),
+            nearer_wins=training.task == "classification",
+            level_counts=None if encoding.is_number.any() else np.unique(encoding.source, return_counts=True)[1],
+            dof=len(training.y) / ks,
         )
 
     def leave_one_out(self, training: Training, values: Sequence[Any], rescaling: Restandardising | None) -> LeftOut:
