@@ -21,6 +21,7 @@ class Moments:
 
     @staticmethod
     def of(block: Floats, origin: Floats, cross: bool) -> "Moments":
+        """`cross` asks for the whole scatter matrix."""
         centred = block - origin
         shift = summed(np.ones(len(block)), centred) / len(block)
         centred -= shift
@@ -28,7 +29,9 @@ class Moments:
         return Moments(len(block), origin, shift, scatter, *_extremes(block))
 
     def __add__(self, other: "Moments") -> "Moments":
-        count, gap = self.count + other.count, other.shift - self.shift
+        """The moments of both sets of rows, which must share an origin."""
+        count = self.count + other.count
+        gap = other.shift - self.shift
         between = np.outer(gap, gap) if self.scatter.ndim == 2 else gap * gap
         return Moments(
             count,
@@ -49,6 +52,12 @@ class Moments:
         squares = self.scatter if self.scatter.ndim == 1 else self.scatter.diagonal()
         return np.where(self.high > self.low, np.sqrt(squares / self.count), 0.0)
 
+    def centred(self, rows: Floats) -> Floats:
+        """Less the mean, in two steps, so that a huge offset costs no digits."""
+        centred: Floats = rows - self.origin
+        centred -= self.shift
+        return centred
+
     def rescaled(self, offset: Floats, factor: Floats) -> "Moments":
         """The cross moments of (x − offset) × factor."""
         origin, low, high = ((point - offset) * factor for point in (self.origin, self.low, self.high))
@@ -60,8 +69,10 @@ def _extremes(block: Floats) -> tuple[Floats, Floats]:
     rows, width = block.shape
     if rows < 512 or not 1 < width < 256:
         return block.min(axis=0), block.max(axis=0)
-    long_rows, rest = block[: rows - rows % 32].reshape(-1, 32 * width), block[-32:]
-    low, high = (np.vstack([each.reshape(32, width), rest]) for each in (long_rows.min(axis=0), long_rows.max(axis=0)))
+    long_rows = block[: rows - rows % 32].reshape(-1, 32 * width)
+    rest = block[-32:]
+    low = np.vstack([long_rows.min(axis=0).reshape(32, width), rest])
+    high = np.vstack([long_rows.max(axis=0).reshape(32, width), rest])
     return low.min(axis=0), high.max(axis=0)
 
 
@@ -80,4 +91,5 @@ def block_moments(block: Callable[[slice], Floats], rows: int, origin: Floats, c
 
 
 def moments_of(matrix: Floats, cross: bool = False) -> Moments:
+    """`cross` asks for the whole scatter matrix."""
     return block_moments(matrix.__getitem__, len(matrix), origin_of(matrix), cross)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, row_blocks
-from predlearn_cli.core.moments import moments_of
+from predlearn_cli.core.arrays import Bools, Floats, row_blocks
+from predlearn_cli.core.moments import Moments, moments_of
 from predlearn_cli.core.threads import share
 
 RANK_TOLERANCE = 1e-10
@@ -23,6 +23,19 @@ def triangular_factor(block: Callable[[slice], Floats], rows: int, width: int) -
     return np.asarray(factors[0] if len(factors) == 1 else np.linalg.qr(np.vstack(factors), mode="r"))
 
 
+def wide_axes(centred: Floats) -> tuple[Floats, Floats, Floats] | None:
+    """The SVD of n centred rows, from their n × n products: axes (p, n − 1), sizes, and the rows' mixes (n − 1, n).
+
+    Far quicker than an SVD where p ≫ n; None if the products have lost digits.
+    """
+    squares, mixes = np.linalg.eigh(centred @ centred.T)
+    if len(squares) < 2 or not squares[1] * SAFE_CONDITION > squares[-1]:
+        return None
+    sizes = np.sqrt(squares[:0:-1])  # centring has made the least one 0
+    mixes = mixes[:, :0:-1].T
+    return ((mixes / sizes[:, None]) @ centred).T, sizes, mixes
+
+
 @dataclass(frozen=True)
 class Whitening:
     """(columns − centre) @ transform has unit covariance. Weights transform @ a have least norm when standardised."""
@@ -37,24 +50,12 @@ class Whitening:
         n, p = columns.shape
         moments = moments_of(columns, cross=p < n)
         varies = moments.sd > least_sd
-        sd, centre = moments.sd[varies], moments.mean
-        sizes = directions = None
-        if p < n and varies.any():
-            squares, vectors = np.linalg.eigh(moments.scatter[np.ix_(varies, varies)] / np.outer(sd, sd))
-            if squares[0] * SAFE_CONDITION > squares[-1]:
-                sizes, directions = np.sqrt(squares), vectors
-        if sizes is None or directions is None:
-
-            def standardised(part: slice) -> Floats:
-                block: Floats = ((columns[part] - moments.origin) - moments.shift)[:, varies] / sd
-                return block
-
-            _, sizes, rows = np.linalg.svd(triangular_factor(standardised, n, p), full_matrices=False)
-            rank = np.count_nonzero(sizes > RANK_TOLERANCE * sizes.max(initial=0))
-            sizes, directions = sizes[:rank], rows[:rank].T
+        sd = moments.sd[varies]
+        directions, sizes = _standardised_axes(columns, moments, varies)
         transform, span = np.zeros((2, p, len(sizes)))
-        transform[varies], span[varies] = directions / sd[:, None] * (np.sqrt(n) / sizes), directions * sd[:, None]
-        return Whitening(centre, transform, span)
+        transform[varies] = directions / sd[:, None] * (np.sqrt(n) / sizes)
+        span[varies] = directions * sd[:, None]
+        return Whitening(moments.mean, transform, span)
 
     @staticmethod
     def identity(width: int) -> "Whitening":
@@ -98,3 +99,23 @@ class Whitening:
         # Nearly the identity, but solving with it mends what rounding did to the whitening.
         solution = np.linalg.solve(white.T @ white, white.T @ (y - y.mean()))
         return float(y.mean() - drift @ solution), self.transform @ solution
+
+
+def _standardised_axes(columns: Floats, moments: Moments, varies: Bools) -> tuple[Floats, Floats]:
+    """The principal axes and singular values of the columns that vary: from cross-products, where that is safe."""
+    n, p = columns.shape
+    sd = moments.sd[varies]
+
+    def standardised(part: slice) -> Floats:
+        block: Floats = moments.centred(columns[part])[:, varies] / sd
+        return block
+
+    if p < n and varies.any():
+        squares, axes = np.linalg.eigh(moments.scatter[np.ix_(varies, varies)] / np.outer(sd, sd))
+        if squares[0] * SAFE_CONDITION > squares[-1]:
+            return axes, np.sqrt(squares)
+    if p >= n and (found := wide_axes(standardised(slice(None)))):
+        return found[:2]
+    _, sizes, rows = np.linalg.svd(triangular_factor(standardised, n, p), full_matrices=False)
+    rank = np.count_nonzero(sizes > RANK_TOLERANCE * sizes.max(initial=0))
+    return rows[:rank].T, sizes[:rank]

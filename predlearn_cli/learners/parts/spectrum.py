@@ -7,7 +7,7 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.moments import Moments, block_moments, moments_of, origin_of
 from predlearn_cli.learners.parts.expansion import Expansion
-from predlearn_cli.learners.parts.factoring import SAFE_CONDITION, triangular_factor
+from predlearn_cli.learners.parts.factoring import SAFE_CONDITION, triangular_factor, wide_axes
 from predlearn_cli.learners.parts.linear_path import LinearPath
 
 
@@ -44,21 +44,32 @@ class Spectrum:
             if spectrum := Spectrum.of_moments(moments, floor):
                 return spectrum
         moments = moments_of(columns)
-        order = np.argsort(-moments.sd, kind="stable")  # the SVD keeps small columns' digits if large ones lead
         centred_y = y - y.mean()
-
-        def block(part: slice) -> Floats:
-            return np.column_stack([((columns[part] - moments.origin) - moments.shift)[:, order], centred_y[part]])
-
-        factor = triangular_factor(block, n, p + 1) if p < n else block(slice(None))
-        axes, sizes, mixes = np.linalg.svd(factor[:, :-1].T, full_matrices=False)
-        pull = sizes * (mixes @ factor[:, -1])
-        return Spectrum(moments.count, moments.origin, moments.shift, y.mean(), axes[np.argsort(order)], sizes**2, pull)
+        if p >= n and (found := wide_axes(moments.centred(columns))):
+            axes, sizes, mixes = found
+            pull = sizes * (mixes @ centred_y)
+        else:
+            axes, sizes, pull = _by_svd(columns, moments, centred_y)
+        return Spectrum(n, moments.origin, moments.shift, y.mean(), axes, sizes**2, pull)
 
     def path(self, expansion: Expansion, gains: Floats) -> LinearPath:
         """The models whose weights along each axis are gains × pull; gains is (r, G)."""
         weights = self.axes @ (gains * self.pull[:, None])
+        scatter = np.einsum("ij,ij,j->i", self.axes, self.axes, self.squares)
         # Unless a mean is over 100 sd from 0, centring each new row is wasted work.
-        far = bool((self.rows * self.origin**2 > 1e4 * self.axes**2 @ self.squares).any())
+        far = bool((self.rows * self.origin**2 > 1e4 * scatter).any())
         intercept = self.level - (self.shift if far else self.origin + self.shift) @ weights
         return LinearPath(expansion, self.origin if far else None, intercept, weights, dof=1 + self.squares @ gains)
+
+
+def _by_svd(columns: Floats, moments: Moments, centred_y: Floats) -> tuple[Floats, Floats, Floats]:
+    """The axes, singular values and pull, without forming cross-products."""
+    n, p = columns.shape
+    order = np.argsort(-moments.sd, kind="stable")  # the SVD keeps small columns' digits if large ones lead
+
+    def block(part: slice) -> Floats:
+        return np.column_stack([moments.centred(columns[part])[:, order], centred_y[part]])
+
+    factor = triangular_factor(block, n, p + 1) if p < n else block(slice(None))
+    axes, sizes, mixes = np.linalg.svd(factor[:, :-1].T, full_matrices=False)
+    return axes[np.argsort(order)], sizes, sizes * (mixes @ factor[:, -1])
