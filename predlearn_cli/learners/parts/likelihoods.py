@@ -31,8 +31,11 @@ class Binary:
         signs = 1 - 2.0 * y
         against = signs * (x @ params[1:] + params[0])  # the log-odds of the wrong class
         odds = np.exp(np.minimum(against, 700))
-        residuals = signs * odds / (1 + odds)
-        value = np.log1p(odds).sum() + (np.maximum(against - 700, 0).sum() if odds.max() > 1e300 else 0)
+        total = 1 + odds
+        residuals = signs * odds / total
+        value = np.log(total).sum()
+        if odds.max() > 1e300:  # beyond the cap, the loss goes on rising in a straight line
+            value += np.maximum(against - 700, 0).sum()
         return float(value), np.append(residuals.sum(), summed(residuals, x))
 
     def hessian(self, params: Floats, x: Floats, y: Ints) -> Floats:
@@ -74,7 +77,8 @@ class Softmax:
         return scores
 
     def value_and_gradient(self, params: Floats, x: Floats, y: Ints) -> tuple[float, Floats]:
-        scores, rows = self._class_scores(params, x), np.arange(len(y))
+        rows = np.arange(len(y))
+        scores = self._class_scores(params, x)
         scores -= scores.max(axis=0)
         chances = np.exp(scores)
         totals = chances.sum(axis=0)
@@ -84,12 +88,15 @@ class Softmax:
         return float((np.log(totals) - scores[y, rows]).sum()), gradient
 
     def hessian(self, params: Floats, x: Floats, y: Ints) -> Floats:
-        chances, k, width = softmax(self._class_scores(params, x)), self.scores, x.shape[1] + 1
+        chances = softmax(self._class_scores(params, x))
         x = np.column_stack([np.ones(len(x)), x])
+        k, width = self.scores, x.shape[1]
         # Each row adds (diag(p) − p pᵀ) ⊗ x xᵀ, seen through the contrasts.
-        diagonal = np.array([(root := x * np.sqrt(chance)[:, None]).T @ root for chance in chances])
+        weighted = (x * np.sqrt(chance)[:, None] for chance in chances)
+        diagonal = np.array([rows.T @ rows for rows in weighted])
         hessian = np.einsum("ca,cb,cij->aibj", self._contrasts, self._contrasts, diagonal, optimize=True)
         outer = ((chances.T @ self._contrasts)[:, :, None] * x[:, None, :]).reshape(len(x), -1)
+        # From score by score, to all the intercepts first.
         places = np.arange(k * width).reshape(k, width)
         order = np.append(places[:, 0], places[:, 1:])
         ordered: Floats = (hessian.reshape(k * width, -1) - outer.T @ outer)[np.ix_(order, order)]
@@ -127,7 +134,9 @@ class ProportionalOdds:
         if not (gaps > 0).all():
             return np.inf, np.zeros_like(params)
         value = np.logaddexp(0, -upper) + np.logaddexp(0, lower) - np.log(-np.expm1(-gaps))[y]
-        above, below, narrow = sigmoid(-upper), sigmoid(lower), 1 / np.expm1(gaps)[y]
+        above = sigmoid(-upper)  # the chance of a higher class than the row's
+        below = sigmoid(lower)
+        narrow = 1 / np.expm1(gaps)[y]
         cuts = np.bincount(y, below + narrow, self.classes)[1:] - np.bincount(y, above + narrow, self.classes)[:-1]
         return float(value.sum()), np.append(cuts, summed(above - below, x))
 
