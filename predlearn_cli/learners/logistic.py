@@ -22,6 +22,7 @@ from predlearn_cli.learners.parts.expansion import (
 )
 from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.logistic_path import ClassModel, LogisticPath
+from predlearn_cli.learners.parts.nested_fits import least_norm_monomials
 from predlearn_cli.learners.parts.newton import Newton, Objective
 from predlearn_cli.learners.parts.polynomials import count_terms
 from predlearn_cli.learners.parts.separation import who_separates
@@ -119,6 +120,8 @@ class _Problem:
     """The likelihood on whitened columns, where units, offsets and dependent columns cannot hinder Newton's method."""
 
     def __init__(self, training: Training, degree: int) -> None:
+        self.training = training
+        self.degree = degree
         self.model = ClassModel.of(training)
         self.expansion = to_degree(degree, training.encoding)
         columns = self.expansion.expand(training.z)
@@ -145,5 +148,11 @@ class _Problem:
         path = self.model.path(self.expansion, centre, self.transform, params, dof, [])
         if penalties[0] == 0:  # of equally good weights, the least norm on standardised columns
             unpenalised = self.model.path(self.expansion, centre, self.whitening.transform, params[:, :1], dof[:1], [])
-            path.weights[..., 0] = unpenalised.weights[..., 0]
+            path.weights[..., 0] = [self._least_norm(weights) for weights in unpenalised.weights[..., 0]]
         return path
+
+    def _least_norm(self, weights: Floats) -> Floats:
+        if self.degree == 1 or self.whitening.rank == len(weights):
+            return weights
+        scores = self.expansion.expand(self.training.z) @ weights
+        return least_norm_monomials(self.training, self.degree, scores)

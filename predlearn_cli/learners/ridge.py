@@ -36,6 +36,7 @@ from predlearn_cli.learners.parts.expansion import (
 from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.functions import Functions, Kind
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
+from predlearn_cli.learners.parts.nested_fits import least_norm_monomials
 from predlearn_cli.learners.parts.polynomials import count_terms
 from predlearn_cli.learners.parts.spectrum import Spectrum
 from predlearn_cli.learners.parts.standard_errors import from_whitened, least_squares_errors
@@ -77,14 +78,18 @@ class Ridge(Learner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
         expansion = self._expansion(training)
-        columns, penalties = expansion.expand(training.z), np.array(values, dtype=float)
+        columns = expansion.expand(training.z)
+        penalties = np.array(values, dtype=float)
         spectrum = Spectrum.of(columns, training.y, floor=penalties[penalties > 0].min(initial=np.inf))
         path = spectrum.path(expansion, 1 / (spectrum.squares[:, None] + penalties))
         if penalties[0] == 0:  # least squares, which settles a deficient rank on standardised columns
             whitening = Whitening.of(columns)
-            intercept, path.weights[:, 0] = whitening.least_squares(columns, training.y)
+            intercept, weights = whitening.least_squares(columns, training.y)
+            if self.degree > 1 and whitening.rank < len(weights):
+                weights = least_norm_monomials(training, self.degree, training.y)
+            path.weights[:, 0] = weights
             centre = 0 if path.centre is None else path.centre
-            path.intercept[0] = intercept + (centre - whitening.centre) @ path.weights[:, 0]
+            path.intercept[0] = intercept + (centre - whitening.centre) @ weights
             path.dof[0] = 1 + whitening.rank
         return path
 

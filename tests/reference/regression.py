@@ -43,6 +43,7 @@ def need_rows(fold, coefficients):
 
 
 def polynomial(fold, degree=1):
+    """Every input is standardised, indicators too, and so is each of their products."""
     need_rows(fold, 1 + len(terms(fold, degree, free_inputs(fold))))
     z, new = standardised(fold.z, fold.new)
     return least_squares(monomials(z, terms(fold, degree)), fold.y, monomials(new, terms(fold, degree)), 1e-9)
@@ -84,10 +85,7 @@ def ridge(fold, penalty, degree=1, kind=None, **more):
     else:
         columns, new = monomials(fold.z, terms(fold, degree)), monomials(fold.new, terms(fold, degree))
     if penalty == 0:
-        need_rows(
-            fold, function_count(fold, more["terms"]) if kind else 1 + len(terms(fold, degree, free_inputs(fold)))
-        )
-        return least_squares(columns, fold.y, new, 1e-12)
+        return basis(fold, more["terms"], kind) if kind else polynomial(fold, degree)
     columns, new = columns - columns[0], new - columns[0]
     centre, p = columns.mean(axis=0), columns.shape[1]
     stacked = np.vstack([columns - centre, np.sqrt(penalty) * np.eye(p)])

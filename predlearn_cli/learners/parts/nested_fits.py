@@ -22,26 +22,31 @@ SKETCH = 256  # values per input that shape its polynomials
 
 
 class NestedFits:
+    """The least-squares `path` over ascending degrees."""
+
     def __init__(self, training: Training, degrees: list[int]) -> None:
-        z, level = training.z, training.y.mean()
-        moments = moments_of(z)
-        self.mean, self.sd = moments.mean, np.where(moments.sd > 0, moments.sd, 1)
+        moments = moments_of(training.z)
+        self.mean = moments.mean
+        self.sd = np.where(moments.sd > 0, moments.sd, 1)
         exponents = exponents_up_to(degrees[-1], training.encoding)
-        recurrence, distinct = orthogonal_recurrence(z, self.mean, self.sd, degrees[-1], training.encoding)
+        recurrence, distinct = orthogonal_recurrence(training.z, self.mean, self.sd, degrees[-1], training.encoding)
         self.basis = Polynomials(exponents, recurrence)
         # A polynomial of as high a degree as its input has distinct values is 0 on all of them.
-        self.alive: Bools = (exponents >= distinct).sum(axis=1) == 0
-        self.ends = np.searchsorted(exponents.sum(axis=1), degrees, "right")
-        factor = self._factor(z, training.y - level)
+        self.alive: Bools = (exponents < distinct).all(axis=1)
+        self.ends = np.searchsorted(exponents.sum(axis=1), degrees, "right")  # each degree's number of terms
+
+        level = training.y.mean()
+        factor = self._factor(training.z, training.y - level)
         self.factor, target = factor[:, :-1], factor[:, -1]
         self.norms = np.maximum(np.linalg.norm(self.factor, axis=0), 1)
-
         self.inverse = _leading_inverse(self.factor / self.norms)
-        sound = len(self.inverse)
+        sound = len(self.inverse)  # so many leading terms are independent
         self.inverse /= self.norms[:sound, None]
-        self.whiteners: dict[int, Floats] = {}  # for the degrees of deficient rank
-        weights, dof = np.zeros((len(exponents), len(degrees))), self.ends.astype(float)
+
+        weights = np.zeros((len(exponents), len(degrees)))
         weights[:sound] = np.cumsum(self.inverse * target[:sound], axis=1)[:, np.minimum(self.ends, sound) - 1]
+        dof = self.ends.astype(float)
+        self.whiteners: dict[int, Floats] = {}  # for the degrees of deficient rank
         for index in np.flatnonzero(self.ends > sound).tolist():
             end = self.ends[index]
             weights[:end, index], self.whiteners[index] = self._least_norm(end, target)
@@ -62,10 +67,12 @@ class NestedFits:
 
     def _least_norm(self, end: int, target: Floats) -> tuple[Floats, Floats]:
         """Of the best weights on `end` terms, those of least norm on standardised monomials; and B's whitener."""
-        factor, norms = self.factor[:end, :end], self.norms[:end]
+        factor = self.factor[:end, :end]
+        norms = self.norms[:end]
         left, sizes, right = np.linalg.svd(factor / norms)
         rank = np.count_nonzero(sizes > RANK_TOLERANCE * sizes[0])
-        whitener, free = right[:rank].T / sizes[:rank] / norms[:, None], right[rank:].T / norms[:, None]
+        whitener = right[:rank].T / sizes[:rank] / norms[:, None]
+        free = right[rank:].T / norms[:, None]  # the directions that change no fitted value
         weights = whitener @ (left[:, :rank].T @ target[:end])
         if rank < end:
             basis = replace(self.basis, exponents=self.basis.exponents[:end])
@@ -78,15 +85,28 @@ class NestedFits:
         return weights, whitener
 
     def leverages(self, z: Floats) -> Floats:
+        """(n, degrees)"""
+        sound = len(self.inverse)
         leverages = np.empty((len(z), len(self.ends)))
         for part in row_blocks(len(z), len(self.alive)):
-            columns, sound = self.basis.columns(z[part]).T * self.alive, len(self.inverse)
-            leverages[part] = np.cumsum((columns[:, :sound] @ self.inverse) ** 2, axis=1)[
-                :, np.minimum(self.ends, sound) - 1
-            ]
+            columns = self.basis.columns(z[part]).T * self.alive
+            by_terms = np.cumsum((columns[:, :sound] @ self.inverse) ** 2, axis=1)
+            leverages[part] = by_terms[:, np.minimum(self.ends, sound) - 1]
             for index, whitener in self.whiteners.items():
                 leverages[part, index] = ((columns[:, : len(whitener)] @ whitener) ** 2).sum(axis=1)
         return leverages
+
+
+def least_norm_monomials(training: Training, degree: int, y: Floats) -> Floats:
+    """Of the weights on the monomials of z that fit y best, those that `polynomial` would take.
+
+    Standardising the monomials of z itself would not do. A level with one row would share its effect with its product
+    with a number, whose weight then has no bound as that row's number nears 0.
+    """
+    fits = NestedFits(replace(training, y=y), [degree])
+    m = len(fits.mean)
+    weights: Floats = fits.basis.in_powers_of(np.zeros(m), np.ones(m)) @ fits.path.first_weights
+    return weights[1:]
 
 
 def _leading_inverse(factor: Floats) -> Floats:
@@ -102,7 +122,9 @@ def orthogonal_recurrence(z: Floats, mean: Floats, sd: Floats, degree: int, enco
     recurrence = np.zeros((3, degree, len(mean)))
     recurrence[0], recurrence[2] = mean, sd
     distinct = np.where(encoding.varies, 2, 1)
-    for j in np.flatnonzero(encoding.is_number & encoding.varies) if degree > 1 else ():
+    if degree <= 1:
+        return recurrence, distinct
+    for j in np.flatnonzero(encoding.is_number & encoding.varies):
         values = np.unique(z[:, j])
         distinct[j] = len(values)
         if len(values) > SKETCH:  # denser in the tails, where high degrees do their work
@@ -113,7 +135,8 @@ def orthogonal_recurrence(z: Floats, mean: Floats, sd: Floats, degree: int, enco
         for k in range(min(degree, len(u))):
             following = u * vectors[k]
             overlaps = vectors[: k + 1] @ following
-            recurrence[:2, k, j] = mean[j] + overlaps[k], recurrence[2, k - 1, j] if k else 0
+            recurrence[0, k, j] = mean[j] + overlaps[k]
+            recurrence[1, k, j] = recurrence[2, k - 1, j] if k else 0
             if k + 1 < len(u):
                 following -= overlaps @ vectors[: k + 1]
                 following -= (vectors[: k + 1] @ following) @ vectors[: k + 1]  # twice is enough

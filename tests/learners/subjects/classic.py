@@ -33,6 +33,15 @@ SUBJECTS = [
         {"kind": "spline", "terms": 3},
         QUIRKS - {"wide"},
     ),
+    Subject(
+        "ridge",
+        "regression",
+        regression.ridge,
+        {"lambda": [0.0, 1.0]},
+        {"degree": 2},
+        QUIRKS - {"offset", "wide"},
+        rows=34,
+    ),
     Subject("linear-gd", "regression", regression.linear_gd, {"steps": [0, 1, 7, 60]}),
     Subject(
         "piecewise", "regression", regression.piecewise, {"segments": [1, 2]}, quirks=ONE_INPUT, numbers=1, rows=16

@@ -1,0 +1,74 @@
+"""Tables that are mostly categories, which k-NN and least squares treat in ways of their own."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.preprocessing import Preprocess
+from predlearn_cli.learners import LEARNERS
+from tests.reference import pipeline, regression
+
+
+def training(x, y, levels, task="regression", scale="standard"):
+    """`levels` has a count per column, 0 for a number."""
+    features = tuple(Feature(f"c{j}", tuple(map(str, range(count))) or None) for j, count in enumerate(levels))
+    data = Dataset(x, y, features, task, np.arange(len(y)), () if task == "regression" else tuple("pqr"))
+    return Candidate("", LEARNERS["linear"](), [{}], Preprocess(scale)).prepare(data, 0, True)
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+@pytest.mark.parametrize("levels", [[2], [300], [3, 2, 4], [4] * 9])
+def test_matching_categories_finds_what_distances_find(levels, task):
+    stream = np.random.default_rng(0)
+    x = stream.integers(levels, size=(760, len(levels))).astype(float)
+    x[stream.random(x.shape) < 0.02] = np.nan
+    x[-5:, 0] = -1  # a level that training never saw
+    y = stream.normal(size=700) if task == "regression" else stream.integers(3, size=700)
+    rows = training(x[:700], y, levels, task)
+    matching = LEARNERS["knn"]().fit_path(rows, [1, 2, 9])
+    general = type(matching)(**vars(matching) | {"level_counts": None})
+    assert matching.level_counts is not None
+    for query in [(rows.encoding.apply(x[700:]),), (rows.z[:60], np.arange(60))]:
+        found, expected = matching.vote(*query), general.vote(*query)
+        assert_allclose(found.values, expected.values, atol=1e-12)
+        if task == "classification":
+            ranks = [np.where(expected.values[..., -1] > 0, each.tie_order, np.inf) for each in (found, expected)]
+            assert_array_equal(*(each.argsort(axis=0, kind="stable") for each in ranks))
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax", "none"])
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_a_polynomial_of_deficient_rank_has_least_norm_on_products_of_standardised_inputs(degree, scale):
+    """A level has one row, a pair of levels has none, and new rows have that pair, or a level never seen."""
+    stream = np.random.default_rng(0)
+    x = np.c_[5 + stream.normal(size=80), stream.integers(2, size=(80, 2))]
+    x[x[:, 1] == 1, 2] = 0
+    x[0, 1] = 2
+    x[70:, 1:] = [[1, 1], [2, 0], [2, 1], [-1, 0], [0, -1]] * 2
+    y = stream.normal(size=70)
+    rows = training(x[:70], y, [0, 3, 2], scale=scale)
+    found = LEARNERS["polynomial"]().fit_path(rows, [degree]).predict(rows.encoding.apply(x[70:])).values[:, 0]
+
+    is_category = np.array([False, True, True])
+    z, new, source, _ = pipeline.encode(x[:70], x[70:], is_category, scale)
+    fold = SimpleNamespace(z=z, new=new, y=y, source=source, is_category=is_category)
+    assert_allclose(found, regression.polynomial(fold, degree), rtol=1e-8)
+    ridge = LEARNERS["ridge"](degree).fit_path(rows, [0.0]).predict(rows.encoding.apply(x[70:])).values[:, 0]
+    assert_allclose(ridge, found, rtol=1e-7)
+
+
+def test_unpenalised_logistic_answers_for_an_unseen_level_alike_under_every_scaling():
+    stream = np.random.default_rng(0)
+    x = np.c_[5 + stream.normal(size=200), stream.integers(3, size=200)]
+    y = stream.integers(3, size=200)
+    answers = []
+    for scale in ("standard", "minmax", "none"):
+        rows = training(x, y, [0, 3], "classification", scale)
+        path = LEARNERS["logistic"](degree=2).fit_path(rows, [0.0])
+        assert_allclose(path.predict(rows.z).values.mean(axis=(1, 2)), np.bincount(y) / 200)
+        answers.append(path.predict(rows.encoding.apply(np.array([[7.0, -1]]))).values)
+    assert_allclose(answers[1:], [answers[0]] * 2, rtol=1e-6)
