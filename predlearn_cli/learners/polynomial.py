@@ -16,6 +16,7 @@ from predlearn_cli.learners.parts.expansion import more_coefficients_than_rows, 
 from predlearn_cli.learners.parts.factoring import SAFE_CONDITION
 from predlearn_cli.learners.parts.grids import affordable_terms
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
+from predlearn_cli.learners.parts.many_levels import LevelFits, has_many_levels
 from predlearn_cli.learners.parts.nested_fits import NestedFits, orthogonal_recurrence
 from predlearn_cli.learners.parts.polynomials import MAX_DEGREE, Polynomials, count_terms, exponents_up_to
 from predlearn_cli.learners.parts.standard_errors import least_squares_errors
@@ -53,21 +54,29 @@ class Polynomial(Learner):
         return more_coefficients_than_rows(count_terms(degree, *encoding.free_inputs), rows) or too_high
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
-        return NestedFits(training, _degrees(values)).path
+        degrees = _degrees(values)
+        if degrees == [1] and has_many_levels(training.encoding):
+            return LevelFits(training).path([0])
+        return NestedFits(training, degrees).path
 
     def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
-        fits = NestedFits(training, _degrees([value]))
+        degrees = _degrees([value])
+        if degrees == [1] and has_many_levels(training.encoding):
+            by_level = LevelFits(training)
+            return least_squares_errors(by_level.path([0]), by_level.covariance_root(), training)
+        fits = NestedFits(training, degrees)
         return least_squares_errors(fits.path, fits.whiteners.get(0, fits.inverse), training)
 
     def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
         """One basis serves every fold: any that spans the polynomials gives the same least-squares predictions."""
-        degrees, raw = _degrees(values), unchanged(data.features)
+        degrees = _degrees(values)
         terms = count_terms(degrees[-1], len(data.features), [])
         if len(data) < MANY_ROWS or not 1 < terms <= MOST_SHARED_TERMS or data.has_gaps:
             return None
         moments = moments_of(data.x)
         if not moments.sd.all():
             return None
+        raw = unchanged(data.features)
         recurrence, _ = orthogonal_recurrence(data.x, moments.mean, moments.sd, degrees[-1], raw)
         return _ByMoments(raw, Polynomials(exponents_up_to(degrees[-1], raw), recurrence), degrees)
 
@@ -104,7 +113,7 @@ class _ByMoments(MomentFitter):
 
     def fit(self, moments: Moments) -> tuple[Encoding, LinearPath] | None:
         """Cross-products lose no digits that matter while the basis stays this close to orthonormal on the fold."""
-        scatter, mean = moments.scatter[:-1], moments.mean
+        scatter = moments.scatter[:-1]
         if not np.isfinite(scatter).all():
             return None
         spectrum = np.linalg.eigvalsh(scatter[:, :-1])
@@ -112,8 +121,10 @@ class _ByMoments(MomentFitter):
             return None
         inverse = np.linalg.inv(np.linalg.cholesky(scatter[:, :-1]).T)
         ends = np.searchsorted(self.basis.exponents.sum(axis=1), self.degrees, "right")
-        weights = np.pad(np.cumsum(inverse * (scatter[:, -1] @ inverse), axis=1), ((0, 0), (1, 0)))[:, ends - 1]
-        return self.encoding, LinearPath(self.basis, None, mean[-1] - mean[:-1] @ weights, weights, dof=1.0 * ends)
+        by_terms = np.cumsum(inverse * (scatter[:, -1] @ inverse), axis=1)
+        weights = np.pad(by_terms, ((0, 0), (1, 0)))[:, ends - 1]  # the constant alone has no weights
+        intercept = moments.mean[-1] - moments.mean[:-1] @ weights
+        return self.encoding, LinearPath(self.basis, None, intercept, weights, dof=ends.astype(float))
 
     def squared_errors(self, encoding: Encoding, path: LinearPath, moments: Moments) -> Floats | None:
         return path.squared_errors(moments)

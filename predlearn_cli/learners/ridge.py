@@ -23,6 +23,7 @@ from predlearn_cli.core.learner import (
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
 from predlearn_cli.core.resampling.leave_one_out import sole_extremes
+from predlearn_cli.learners.basis import Basis
 from predlearn_cli.learners.parts import grids
 from predlearn_cli.learners.parts.expansion import (
     Expansion,
@@ -36,10 +37,11 @@ from predlearn_cli.learners.parts.expansion import (
 from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.functions import Functions, Kind
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
+from predlearn_cli.learners.parts.many_levels import LevelFits, has_many_levels
 from predlearn_cli.learners.parts.nested_fits import least_norm_monomials
 from predlearn_cli.learners.parts.polynomials import count_terms
 from predlearn_cli.learners.parts.spectrum import Spectrum
-from predlearn_cli.learners.parts.standard_errors import from_whitened, least_squares_errors
+from predlearn_cli.learners.polynomial import Polynomial
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Ridge(Learner):
         return more_coefficients_than_rows(count_terms(self.degree, numbers * (self.terms or 1), levels), rows)
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
+        if self._is_plain and has_many_levels(training.encoding):
+            return LevelFits(training).path(values)
         expansion = self._expansion(training)
         columns = expansion.expand(training.z)
         penalties = np.array(values, dtype=float)
@@ -96,12 +100,12 @@ class Ridge(Learner):
     def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:
         if value > 0:
             return None
-        path = self.fit_path(training, [value])
-        whitening = Whitening.of(path.expansion.expand(training.z))
-        return least_squares_errors(path, from_whitened(whitening) / np.sqrt(len(training.y)), training)
+        if self.kind:
+            return Basis(self.kind).coefficient_errors(training, self.terms)
+        return Polynomial().coefficient_errors(training, self.degree)
 
     def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
-        return _ByMoments(data.features, preprocess, values) if self.degree == 1 and self.kind is None else None
+        return _ByMoments(data.features, preprocess, values) if self._is_plain else None
 
     def leave_one_out(
         self, training: Training, values: Sequence[Any], rescaling: Restandardising | None
@@ -111,11 +115,12 @@ class Ridge(Learner):
         Row i's system is A − E, with A = FᵀF + λ·common and E = λ·common·shrink_i, both in all-row units. So
         u = (A − E)⁻¹f_i is the limit of u ← A⁻¹(f_i + E u), whose error falls by max(shrink_i) at every step.
         """
+        n = len(training.y)
+        penalties = np.array(values, dtype=float)
+        moves_range = np.zeros(n, dtype=bool)
         if self.kind:  # the functions see an input's range and nothing else of its scaling
-            rescaling, moves_range = None, sole_extremes(training.z)
-        else:
-            moves_range = np.zeros(len(training.y), dtype=bool)
-        n, penalties = len(training.y), np.array(values, dtype=float)
+            rescaling = None
+            moves_range = sole_extremes(training.z)
         columns = self._expansion(training).expand(training.z)
         if rescaling and (self.degree > 1 or columns.shape[1] >= n):
             return None
@@ -129,13 +134,18 @@ class Ridge(Learner):
         def predict(rows: Ints) -> tuple[Prediction, Bools]:
             centred = (columns[rows] - spectrum.origin) - spectrum.shift
             along = centred @ spectrum.axes
-            fitted, leverage = along @ (gains * spectrum.pull[:, None]), along**2 @ gains
+            fitted = along @ (gains * spectrum.pull[:, None])
+            leverage = along**2 @ gains
             if rescaling:
                 _reweight(spectrum, gains, penalties, along, rescaling.shrink(rows), fitted, leverage)
             prediction, exact = left_out(training.y[rows], spectrum.level + fitted, 1 / n + leverage)
             return prediction, exact & ~moves_range[rows]
 
         return predict
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.degree == 1 and self.kind is None
 
     def _expansion(self, training: Training) -> Expansion:
         if self.kind and self.terms:
@@ -188,7 +198,8 @@ def _reweight(
         steps = int(np.ceil(np.log(1e-13) / np.log(rate))) - 1
         half = spectrum.axes * gains[:, index]
         inverse = penalty * half @ spectrum.axes.T
-        weights, first = half @ spectrum.pull, along @ half.T
+        weights = half @ spectrum.pull
+        first = along @ half.T
         total = term = shrink * first
         for _ in range(steps - 1):
             term = shrink * (term @ inverse)

@@ -10,6 +10,7 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.learners import LEARNERS
+from predlearn_cli.learners.parts.many_levels import has_many_levels
 from tests.reference import pipeline, regression
 
 
@@ -72,3 +73,32 @@ def test_unpenalised_logistic_answers_for_an_unseen_level_alike_under_every_scal
         assert_allclose(path.predict(rows.z).values.mean(axis=(1, 2)), np.bincount(y) / 200)
         answers.append(path.predict(rows.encoding.apply(np.array([[7.0, -1]]))).values)
     assert_allclose(answers[1:], [answers[0]] * 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("scale", ["standard", "none"])
+@pytest.mark.parametrize("others", ["none", "plain", "dependent"])
+def test_solving_for_the_levels_first_changes_no_number(others, scale, monkeypatch):
+    stream = np.random.default_rng(0)
+    shop = np.append(stream.integers(20, size=119), 20).astype(float)
+    columns = {
+        "none": {"shop": shop},
+        "plain": {"a": 1e6 + stream.normal(size=120), "shop": shop, "kind": stream.integers(3, size=120)},
+        "dependent": {"a": stream.normal(size=120), "size": shop**2, "one": shop**0, "shop": shop, "kind": shop % 3},
+    }[others]
+    x = np.column_stack(list(columns.values()))
+    x[:3, -1] = np.nan if others == "plain" else x[:3, -1]
+    levels = [{"shop": 21, "kind": 3}.get(name, 0) for name in columns]
+    rows = training(x, np.sin(shop) + stream.normal(size=120), levels, scale=scale)
+
+    def results():
+        paths = [LEARNERS["ridge"]().fit_path(rows, [0, 1e-3, 2, 1e5]), LEARNERS["linear"]().fit_path(rows, [None])]
+        new = rows.encoding.apply(np.vstack([x[:9], np.where(levels, -1, x[0])]))
+        errors = LEARNERS["linear"]().coefficient_errors(rows, None)
+        assert (errors is None) == (others == "dependent")
+        numbers = [[*path.predict(new).values.flat, *path.dof] for path in paths]
+        return np.concatenate(numbers + ([errors.estimates, errors.standard_errors] if errors else []))
+
+    expected = results()
+    monkeypatch.setattr("predlearn_cli.learners.parts.many_levels.MANY_LEVELS", 20)
+    assert has_many_levels(rows.encoding)
+    assert_allclose(results(), expected, rtol=1e-8, atol=1e-10)
