@@ -56,7 +56,7 @@ class LocalWorkers(Workers):
         self.is_small = cells < SMALL_CELLS
         self.width = self._first_width(cells)  # the tasks that run at once on threads
         self.is_interpreter_bound = False
-        self.rehearsal: Future[None] | None = None
+        self.rehearsal: Future[bool] | None = None
         self.on_threads: set[Future[Any]] = set()
         self.on_processes: set[Future[Any]] = set()
         self.finished = 0
@@ -72,7 +72,7 @@ class LocalWorkers(Workers):
     @property
     def uses_processes(self) -> bool:
         """Threads carry on while the processes start, and for good if the tasks cannot be sent to them."""
-        return self.rehearsal is not None and self.rehearsal.done() and self.rehearsal.exception() is None
+        return self.rehearsal is not None and self.rehearsal.done() and self.rehearsal.result()
 
     def has_room(self) -> bool:
         if self.uses_processes:

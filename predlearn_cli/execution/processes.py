@@ -30,13 +30,19 @@ class Processes:
         self._earlier_threads = threading.enumerate()
         self._starter = ThreadPoolExecutor(1, initializer=_block_ctrl_c)
 
-    def rehearse(self, task: Work) -> Future[None]:
-        """Starts the processes, and has them import what the task needs. Fails if it cannot travel to them."""
+    def rehearse(self, task: Work) -> Future[bool]:
+        """Starts the processes, and has them import what the task needs. False if it cannot travel to them."""
 
-        def load_everywhere() -> None:
-            payload = cloudpickle.dumps(task)
-            for future in [self._pool.submit(_load, payload) for _ in range(self.count)]:
-                future.result()
+        def load_everywhere() -> bool:
+            try:
+                payload = cloudpickle.dumps(task)
+                for future in [self._pool.submit(_load, payload) for _ in range(self.count)]:
+                    future.result()
+            except loky.BrokenProcessPool:
+                raise _lost_worker() from None
+            except Exception:  # a user's object may raise anything when it is pickled
+                return False
+            return True
 
         return self._starter.submit(load_everywhere)
 

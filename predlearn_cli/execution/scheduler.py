@@ -24,6 +24,7 @@ from predlearn_cli.execution.workers import Work, Workers, run_alone
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30  # how long a scheduler may be without workers
 ROLL_CALL_SECONDS = 2
+LOGGERS = ("distributed", "distributed.client", "tornado.application")
 
 
 @contextmanager
@@ -137,7 +138,7 @@ def _error(problem: str, remedy: str) -> UserError:
 @contextmanager
 def _quiet_log() -> Iterator[None]:
     """Dask logs tracebacks for the failures that are explained here."""
-    levels = {logger: logger.level for logger in map(logging.getLogger, ["distributed", "distributed.client"])}
+    levels = {logger: logger.level for logger in map(logging.getLogger, LOGGERS)}
     for logger in levels:
         logger.setLevel(logging.CRITICAL)
     try:
