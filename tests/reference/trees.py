@@ -1,10 +1,88 @@
 """Trees, one row and one node at a time. The ensembles are LightGBM's, refitted for each size."""
 
+from types import SimpleNamespace
+
 import lightgbm
 import numpy as np
 
 from predlearn_cli.learners import LEARNERS
 from predlearn_cli.learners.parts.grower import COMMON_SETTINGS
+
+
+def _impurity(targets):
+    return ((targets - targets.mean(axis=0)) ** 2).sum()
+
+
+def _number_tests(values):
+    """Each cut as a function that says whether a value goes right, or None if the node never met its like."""
+    seen = np.unique(values[~np.isnan(values)])
+    cuts = list((seen[1:] + seen[:-1]) / 2)
+    if not np.isnan(values).any():
+        return [lambda value, cut=cut: None if np.isnan(value) else value > cut for cut in cuts]
+    tests = [(cut, True) for cut in [*cuts, np.inf]] + [(cut, False) for cut in cuts]
+    return [lambda value, cut=cut, gaps=gaps: gaps if np.isnan(value) else value > cut for cut, gaps in tests]
+
+
+def _level_tests(values, targets):
+    values = np.nan_to_num(values, nan=-2)
+    outputs = sorted(targets.T, key=lambda each: -each.sum())[: 1 if targets.shape[1] < 3 else None]
+    for output in outputs:
+        levels = sorted(sorted(set(values)), key=lambda level: output[values == level].mean())
+        for count in range(1, len(levels)):
+            sides = {level: place >= count for place, level in enumerate(levels)}
+            yield lambda value, sides=sides: sides.get(-2 if np.isnan(value) else value)
+
+
+def _grown(fold, targets, rows, columns, min_leaf):
+    node = SimpleNamespace(rows=rows, impurity=_impurity(targets[rows]), children=[])
+    best = 0
+    for j in columns if len(rows) >= 2 * min_leaf and np.ptp(targets[rows], axis=0).any() else []:
+        values = fold.raw[rows, j]
+        for test in _level_tests(values, targets[rows]) if fold.is_category[j] else _number_tests(values):
+            right = np.array([test(value) for value in values])
+            if min_leaf <= right.sum() <= len(rows) - min_leaf:
+                gain = 1 - (_impurity(targets[rows[right]]) + _impurity(targets[rows[~right]])) / node.impurity
+                if gain > best + 1e-10:
+                    best, node.column, node.test, node.parts = gain, j, test, (rows[~right], rows[right])
+    if best:
+        node.children = [_grown(fold, targets, part, columns, min_leaf) for part in node.parts]
+    return node
+
+
+def _subtree(node):
+    return [node, *(each for child in node.children for each in _subtree(child))]
+
+
+def _link(node):
+    ends = [each for each in _subtree(node) if not each.children]
+    return (node.impurity - sum(each.impurity for each in ends)) / (len(ends) - 1)
+
+
+def tree(fold, leaves, min_leaf=5):
+    def precedence(j):
+        values = np.unique(fold.raw[:, j]) + 0.0
+        return len(values), list(fold.y[np.lexsort([fold.y, fold.raw[:, j]])]), values.tobytes()
+
+    targets = np.eye(fold.classes)[fold.y] if fold.classes else fold.y[:, None]
+    columns = sorted(range(fold.raw.shape[1]), key=precedence)
+    root = _grown(fold, targets, np.arange(len(targets)), columns, min_leaf)
+    while len(_subtree(root)) > 2 * leaves - 1:
+        links = [(_link(node), node) for node in _subtree(root) if node.children]
+        weakest = min(link for link, _ in links)
+        for link, node in links:
+            if link <= weakest * (1 + 1e-9):
+                node.children = []
+
+    def answer(node, row):
+        if not node.children:
+            return targets[node.rows].mean(axis=0)
+        right = node.test(row[node.column])
+        if right is None:
+            right = len(node.children[1].rows) > len(node.children[0].rows)
+        return answer(node.children[int(right)], row)
+
+    answers = np.array([answer(root, row) for row in fold.raw_new])
+    return answers if fold.classes else answers[:, 0]
 
 
 def _ranks(fold):

@@ -1,0 +1,98 @@
+"""A tree's splits and leaves as conditions, in the data's units and labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.dataset import Feature
+from predlearn_cli.core.errors import listing
+from predlearn_cli.learners.parts.nodes import MISSING, Nodes
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What the training rows at a node have in common in one feature."""
+
+    feature: Feature
+    above: float = -np.inf
+    at_most: float = np.inf
+    levels: tuple[str, ...] | None = None  # of a category
+    missing: bool = False  # whether rows that lack the value were among them
+
+    @staticmethod
+    def of(nodes: Nodes, node: int, right: bool, features: tuple[Feature, ...]) -> "Condition":
+        """For taking that branch of a split."""
+        feature = features[nodes.feature[node]]
+        if feature.levels is not None:
+            codes = nodes.levels(node, right)
+            levels = tuple(feature.levels[code] for code in codes if code != MISSING)
+            return Condition(feature, levels=levels, missing=MISSING in codes)
+        missing = bool(nodes.had_gaps[node] and nodes.others_right[node] == right)
+        if right:
+            return Condition(feature, above=float(nodes.threshold[node]), missing=missing)
+        return Condition(feature, at_most=float(nodes.threshold[node]), missing=missing)
+
+    def within(self, earlier: "Condition") -> "Condition":
+        """Both as one. A later split meets only the levels and gaps that the earlier one let through."""
+        return replace(self, above=max(self.above, earlier.above), at_most=min(self.at_most, earlier.at_most))
+
+    def record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"feature": self.feature.name}
+        if self._only_missing:
+            return record | {"missing": "only"}
+        if self.levels:
+            record["levels"] = list(self.levels)
+        record |= {key: bound for key in ("above", "at_most") if np.isfinite(bound := getattr(self, key))}
+        return record | {"missing": "too" if self.missing else "no"}
+
+    def words(self, column: Floats) -> str:
+        """`column` holds the feature's training values in order: a bound gets the digits needed to part them."""
+        name = self.feature.name
+        if self._only_missing:
+            return f"{name} is missing"
+        above, at_most = _number(self.above, column), _number(self.at_most, column)
+        if self.levels:
+            words = f"{name} is {listing(self.levels, most=8, last=' or ')}"
+        elif above and at_most:
+            words = f"{above} < {name} ≤ {at_most}"
+        elif above:
+            words = f"{name} > {above}"
+        elif at_most:
+            words = f"{name} ≤ {at_most}"
+        else:
+            words = f"{name} is not missing"
+        return f"{words} (or missing)" if self.missing else words
+
+    @property
+    def _only_missing(self) -> bool:
+        return self.above == np.inf or self.levels == ()
+
+
+def _number(bound: float, column: Floats) -> str:
+    """Empty if it is infinite."""
+    if np.isinf(bound):
+        return ""
+    place = np.searchsorted(column, bound, side="right")
+    for digits in range(max(6, len(f"{abs(bound):.0f}")), 17):
+        written = f"{bound:.{digits}g}"
+        if np.searchsorted(column, float(written), side="right") == place:
+            return written
+    return repr(bound)
+
+
+def leaf_rules(nodes: Nodes, features: tuple[Feature, ...]) -> Iterator[tuple[int, list[Condition]]]:
+    """Each leaf, from left to right, with one condition for each feature on the way to it."""
+    pending: list[tuple[int, dict[str, Condition]]] = [(0, {})]
+    while pending:
+        node, conditions = pending.pop()
+        if not nodes.children[node, 0]:
+            yield node, list(conditions.values())
+            continue
+        for right in (True, False):
+            condition = Condition.of(nodes, node, right, features)
+            name = condition.feature.name
+            merged = condition.within(conditions.get(name, condition))
+            pending.append((int(nodes.children[node, int(right)]), conditions | {name: merged}))
