@@ -55,7 +55,8 @@ def test_categories(read, values, levels):
 
 
 def test_strings_that_hardly_repeat_are_text(read):
-    assert column_of(read, [str(i) for i in range(30)]).kind == "text"
+    table = read(pd.DataFrame({"c": [str(i) for i in range(30)]}))
+    assert table.columns[0].kind == "text" and "stored as strings" in table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -1,69 +1,72 @@
 """Numbers such as -999 that stand for a missing value."""
 
-import re
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise, takewhile
+from statistics import median
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats
 
 MIN_OTHER_ROWS = 5  # fewer show too little of where the real values lie
-_CUSTOMARY = re.compile(
-    r"""-?9{2,}(\.9+)? | -?9+[78] | -?8{2,} | -?7{2,}  # a field filled with nines, and a survey's other refusals
-    | -[1789] | -9\.9+ | -[1-9]00+ | -999\.25
-    | -3276[78] | 32767 | 65535 | -2147483648 | -?2147483647  # the ends of integer types""",
-    re.VERBOSE,
-)
+MOST_AT_ONE_END = 5
 
 
-def is_customary(value: float) -> bool:
-    """Whether people use this number as a code."""
-    return 1 <= abs(value) < 1e16 and bool(_CUSTOMARY.fullmatch(_shown(value)))
+def _customary() -> dict[float, float]:
+    """Each code, by its value in double and in single precision."""
+    nines = [10**digits - 1 for digits in range(2, 11)]
+    either_sign = [
+        *(full - less for full in nines for less in (0, 1, 2)),  # 99, and a survey's other refusals, 98 and 97
+        *(full // 9 * digit for full in nines for digit in (7, 8)),
+        *(float(f"{full}.{decimals}") for full in nines[:4] for decimals in (9, 99, 999)),
+        *(32767, 2**31 - 1),
+    ]
+    negative = [1, 7, 8, 9, 9.9, 9.99, 555, 666, 999.25, *range(100, 1001, 100), 32768, 2**31]
+    codes = [*either_sign, 65535, *(-code for code in either_sign + negative)]
+    return {float(np.float32(code)): code for code in codes if abs(code) < 2**24} | {code: code for code in codes}
+
+
+CUSTOMARY = _customary()
 
 
 def suspects(values: Floats, trained: tuple[float, float] | None = None) -> list[float]:
     """The customary codes that repeat far from the other values; or, in new rows, far from the training range."""
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    at_bottom, at_top = _run_of_codes(distinct), _run_of_codes(distinct[::-1])
+    distinct, counts = (each.tolist() for each in np.unique(values[~np.isnan(values)], return_counts=True))
+    at_bottom, at_top = _count_codes(distinct), _count_codes(reversed(distinct))
     if trained is None:
         far = _far_ends(distinct, counts, at_bottom, at_top)
     else:
         ends = sorted({*range(at_bottom), *range(len(distinct) - at_top, len(distinct))})
-        far = [end for end in ends if _is_far(distinct[end], np.linspace(*trained, 11))]
+        far = [end for end in ends if _is_far(distinct[end], np.linspace(*trained, 11).tolist())]
     # A short code such as 99 may well come twice by chance.
-    repeats = any(counts[end] >= (2 if abs(float(distinct[end])) > 99 else 3) for end in far)
-    return [float(_shown(distinct[end])) for end in far] if repeats else []
+    repeats = any(counts[end] >= (2 if abs(distinct[end]) > 99 else 3) for end in far)
+    return [CUSTOMARY[distinct[end]] for end in far] if repeats else []
 
 
-def _far_ends(distinct: Floats, counts: Ints, at_bottom: int, at_top: int) -> list[int]:
+def _count_codes(values: Iterable[float]) -> int:
+    """How many of the first values are customary codes."""
+    return len(list(takewhile(CUSTOMARY.__contains__, islice(values, MOST_AT_ONE_END))))
+
+
+def _far_ends(distinct: list[float], counts: list[int], at_bottom: int, at_top: int) -> list[int]:
     """The places of the most codes that all lie far from the rest. An end may hold several, such as 98 and 99."""
     for high in range(len(distinct) - at_top, len(distinct) + 1):
         for low in range(at_bottom, -1, -1):
-            others = distinct[low:high].astype(float)
+            others = distinct[low:high]
             ends = [*range(low), *range(high, len(distinct))]
-            are_enough = len(others) >= 2 and counts[low:high].sum() >= MIN_OTHER_ROWS
+            are_enough = len(others) >= 2 and sum(counts[low:high]) >= MIN_OTHER_ROWS
             if are_enough and all(_is_far(distinct[end], others) for end in ends):
                 return ends
     return []
 
 
-def _is_far(code: float, others: Floats) -> bool:
+def _is_far(code: float, others: Sequence[float]) -> bool:
     """Whether the code lies too far out to be the tail of these sorted, distinct values."""
-    code = float(code)
-    step = np.median(np.diff(others))
+    step = median(above - below for below, above in pairwise(others))
     if code < 0 <= others[0]:  # the only negative value needs less of a gap, and -999 none
-        return bool(others[0] - code > 5 * step or (code <= -99 and code % 100))
+        return others[0] - code > 5 * step or (code <= -99 and code % 100 != 0)
     if code < 0:
-        code, others = -code, -others[::-1]
+        return _is_far(-code, [-other for other in reversed(others)])
     # A long tail, as of incomes capped at 99999, and a coarse scale, as of prices 9, 19 and 99, leave wide gaps too.
-    tail = others[-1] - np.quantile(others, 0.9)
-    return bool(code - others[-1] > max(others[-1] - others[0], 4 * tail, 10 * step))
-
-
-def _run_of_codes(values: Floats) -> int:
-    """How many of the first few values are customary codes."""
-    return next((index for index, value in enumerate(values[:5]) if not is_customary(value)), min(len(values), 5))
-
-
-def _shown(value: float) -> str:
-    """Single precision holds -999.9 to 7 digits only."""
-    return str(int(value)) if value % 1 == 0 else f"{value:.7g}"
+    tail = others[-1] - others[-1 - len(others) // 10]
+    return code - others[-1] > max(others[-1] - others[0], 4 * tail, 10 * step)

@@ -101,7 +101,7 @@ class Column:
             raise self._coded()
         return values
 
-    @cached_property
+    @property
     def numbers_with_codes(self) -> Floats:
         """As `numbers`, for showing what the column holds."""
         values = self._unchecked_numbers
@@ -126,7 +126,7 @@ class Column:
         if self.kind != "number" or self.context.reading.lists_missing_in(self.name):
             return []
         try:
-            if not any(map(codes.is_customary, self.extremes)):
+            if codes.CUSTOMARY.keys().isdisjoint(self.extremes):
                 return []
         except UserError:  # it is raised if the column is used
             return []
@@ -359,6 +359,8 @@ class Column:
     @cached_property
     def _missing_numbers(self) -> list[float]:
         """Codes such as -999, which count however they are spelled."""
+        if self.context.reading.missing is None:
+            return []
         values = (numbers.parse(text, ".") for text in self.context.reading.missing_in(self.name, ()))
         return [value for value in values if not math.isnan(value)]
 

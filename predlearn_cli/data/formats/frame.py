@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from predlearn_cli.core.errors import listing
 from predlearn_cli.data.cells import Cells, Declared, Reading, Sheet, name_key, spell, tidy
+from predlearn_cli.data.columns.numbers import is_number
 from predlearn_cli.data.formats.layout import refuse_repeated_names
 from predlearn_cli.data.formats.source import refuse_large_table
 from predlearn_cli.data.table import Table
@@ -33,6 +35,8 @@ def sheet_of(frame: Any, source: str) -> Sheet:
     columns = [cells if name else replace(cells, unnamed=True) for name, cells in zip(names, columns, strict=True)]
     durations = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind == "m"]
     notes = [f"took the durations in {name} as days" for name in durations]
+    if numerals := [cells.name for cells in columns if _are_numerals(cells)]:
+        notes.append(f"took {listing(numerals)} for labels or text, as the numbers there are stored as strings")
     return Sheet([*_index(frame.index, names), *columns], notes=notes, decimals=frozenset("."))
 
 
@@ -49,6 +53,12 @@ def _columns(frame: Any, names: list[str]) -> list[Cells]:
         matrix = np.asfortranarray(frame.iloc[:, places].to_numpy())
         found.update(zip(places, Cells.of_matrix([names[j] for j in places], matrix), strict=True))
     return [found[j] for j in range(len(names))]
+
+
+def _are_numerals(cells: Cells) -> bool:
+    """Whether these are strings that may be amounts which a stray cell kept from being converted."""
+    sample = (cells.spellings or [])[:100] if cells.declared == "string" else []
+    return sum(map(is_number, sample)) > max(20, len(sample) / 2)
 
 
 def _is_plain_number(dtype: Any) -> bool:
