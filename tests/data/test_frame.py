@@ -1,5 +1,8 @@
 """A DataFrame's dtypes are believed."""
 
+import json
+import subprocess
+import sys
 from datetime import date
 from decimal import Decimal
 
@@ -96,6 +99,18 @@ def test_the_index_leads_unless_it_only_counts(read):
     indexed = [frame, frame.iloc[[2, 2, 0]], frame.set_index("site", append=True), frame.set_index("x", drop=False)]
     found = [[each.texts() for each in read(frame).columns if each.cells.is_index] for frame in indexed]
     assert found == [[], [["2", "2", "0"]], [["0", "1", "2"], ["a", "a", "b"]], [["1", "2", "3"]]]
+
+
+def test_a_column_of_lists_does_no_harm(read):
+    lists = pd.Series([[1], [2]], dtype=pd.ArrowDtype(pa.list_(pa.int8())))
+    assert_array_equal(read(pd.DataFrame({"x": [1, 2], "lists": lists})).columns[0].numbers, [1, 2])
+
+
+def test_periods_in_a_process_that_has_written_none(tmp_path):
+    pd.DataFrame({"c": pd.PeriodIndex(["1970Q2", None], freq="Q")}).to_parquet(tmp_path / "t.parquet")
+    command = [sys.executable, "-m", "predlearn_cli", "describe", tmp_path / "t.parquet", "--format", "json"]
+    column = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["columns"]["c"]
+    assert (column["first"], column["missing"]) == ("1970-04-01", 1)
 
 
 def test_names_that_are_not_strings():

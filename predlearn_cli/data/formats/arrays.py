@@ -42,9 +42,12 @@ def read_npz(source: Source, reading: Reading) -> Sheet:
     return Sheet([*columns, _cells("y", y.ravel())], target="y", shape=x.shape[1:])
 
 
+def _cells(name: str, array: Any) -> Cells:
+    return Cells(name, array) if array.dtype.kind in "iuf" else Cells.of_text(name, array.astype(str).tolist())
+
+
 def read_parquet(source: Source, reading: Reading) -> Sheet:
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
-    import pandas as pd
     import pyarrow as pa
 
     try:
@@ -52,15 +55,31 @@ def read_parquet(source: Source, reading: Reading) -> Sheet:
             stored = parquet.ParquetFile(file)
             refuse_large_table(source.name, stored.metadata.num_rows, stored.metadata.num_columns)
             refuse_repeated_names(stored.schema_arrow.names, source.name)
-            frame = pd.read_parquet(file, engine="pyarrow", dtype_backend="numpy_nullable")
-            described = (stored.schema_arrow.pandas_metadata or {}).get("columns", ())
+            frame = _frame(stored.read())
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"This is not a readable Parquet file ({error}).", "Get a whole copy.", source.name) from None
-    # A Categorical of numbers is stored as plain numbers, and only pandas' metadata tells.
-    categorical = {column.get("field_name") for column in described if column.get("pandas_type") == "categorical"}
-    frame = frame.astype({name: "category" for name in frame.columns if str(name) in categorical})
     return sheet_of(frame, source.name)
 
 
-def _cells(name: str, array: Any) -> Cells:
-    return Cells(name, array) if array.dtype.kind in "iuf" else Cells.of_text(name, array.astype(str).tolist())
+def _frame(table: Any) -> Any:
+    """pandas cannot read back every dtype that it records, so only what Parquet's types do not tell is restored."""
+    import pandas as pd
+
+    recorded = table.schema.pandas_metadata or {}
+    frame = table.replace_schema_metadata().to_pandas(integer_object_nulls=True, date_as_object=False)
+    for column in recorded.get("columns", ()):
+        name, dtype = column.get("field_name"), str(column.get("numpy_type"))
+        if name in frame and column.get("pandas_type") == "categorical":  # numbered levels are stored as numbers
+            frame[name] = frame[name].astype("category")
+        elif name in frame and dtype.startswith("period[") and not isinstance(frame[name].dtype, pd.PeriodDtype):
+            ordinals = frame[name].astype("Int64").fillna(pd.NaT.value).to_numpy("int64")
+            frame[name] = pd.PeriodIndex.from_ordinals(ordinals, freq=pd.api.types.pandas_dtype(dtype).freq)
+    levels = []
+    for level in recorded.get("index_columns", ()):
+        if isinstance(level, dict):  # a range, which has no column
+            levels.append(pd.RangeIndex(level["start"], level["stop"], level["step"], name=level["name"]))
+        elif level in frame:
+            levels.append(pd.Index(frame.pop(level), name=level))
+    if levels and all(len(level) == len(frame) for level in levels):  # another program may have dropped rows since
+        frame.index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
+    return frame

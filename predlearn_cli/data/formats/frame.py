@@ -79,11 +79,11 @@ def _index(index: Any, names: list[str]) -> list[Cells]:
     taken = {"", *map(name_key, names)}
     levels = []
     for level, label in enumerate(index.names):
-        unnamed = name_key(_name(label)) in taken
-        name = f"__index_level_{level}__" if unnamed else _name(label)
+        stand_in = f"__index_level_{level}__"
+        name = stand_in if name_key(_name(label)) in taken else _name(label)
         taken.add(name_key(name))
         cells = _cells(name, pd.Series(index.get_level_values(level)))
-        levels.append(replace(cells, unnamed=unnamed, is_index=True))
+        levels.append(replace(cells, unnamed=name == stand_in, is_index=True))
     return levels
 
 
