@@ -25,6 +25,8 @@ class Neighbours:
 
 
 class NeighbourIndex:
+    """Searches among `points`, roughly at first, and again more widely for each query that is left in doubt."""
+
     def __init__(self, points: Floats) -> None:
         self.points = points
         self.tree = None
@@ -43,10 +45,10 @@ class NeighbourIndex:
     ) -> Iterator[Neighbours]:
         """Covers each query once. Query i may not have point own[i], and weighs its squared gaps by weights[i]."""
         size = len(self.points)
-        pending, count = (
-            np.arange(len(queries)),
-            k + 1 + (own is not None) + (0 if self.tree and weights is None else 4),
-        )
+        pending = np.arange(len(queries))
+        count = k + 1 if own is None else k + 2  # one more than is needed shows whether the k-th is tied
+        if weights is not None or not self.tree:  # the first order is rough
+            count += 4
         precision: Any = np.float32 if size >= TREE_POINTS else np.float64
         while len(pending):
             count = size if 1.5 * count > size else count
@@ -56,10 +58,9 @@ class NeighbourIndex:
                 rows = pending[part]
                 points, distances, floor = self._candidates(queries[rows], count, precision, weights is None)
                 if weights is not None:
-                    distances = self._exact(
-                        queries[rows], np.arange(len(rows)).repeat(count), points.ravel(), weights[rows]
-                    )
-                    distances, floor = distances.reshape(points.shape), floor * weights[rows].min(axis=1)
+                    owners = np.arange(len(rows)).repeat(count)
+                    distances = self._exact(queries[rows], owners, points.ravel(), weights[rows]).reshape(points.shape)
+                    floor = floor * weights[rows].min(axis=1)
                 if own is not None:
                     distances[points == own[rows, None]] = np.inf
                 _sort(points, distances)
@@ -69,10 +70,15 @@ class NeighbourIndex:
                     near = distances[done]
                     yield Neighbours(rows[done], points[done], near, near[:, 1:] > near[:, :-1] * (1 + 2 * EQUAL))
                 unsettled.append(rows[~done])
-            pending, count, precision = np.concatenate(unsettled), 2 * count, np.float64
+            pending = np.concatenate(unsettled)
+            count *= 2
+            precision = np.float64
 
     def _candidates(self, queries: Floats, count: int, precision: Any, settle: bool) -> tuple[Ints, Floats, Floats]:
-        """The `count` nearest points or so, their squared distances, and a floor under every other point's."""
+        """The `count` nearest points or so, their squared distances, and a floor under every other point's.
+
+        With `settle`, distances that rounding may have put out of order are worked out exactly.
+        """
         if self.tree:
             distances, points = self.tree.query(queries, np.arange(1, count + 1))
             distances **= 2
@@ -106,11 +112,13 @@ class NeighbourIndex:
             table[size:, -1] = np.finfo(precision).max
             for part in row_blocks(size, dimensions):
                 centred = (self.points[part] - self.centre) / self.unit
-                table[part, :-1], table[part, -1] = -2 * centred, squared_norms(centred)
+                table[part, :-1] = -2 * centred
+                table[part, -1] = squared_norms(centred)
             self.tables[precision] = table
         return self.tables[precision]
 
     def _exact(self, queries: Floats, rows: Ints, points: Ints, weights: Floats | None) -> Floats:
+        """The squared distance from queries[rows[i]] to point points[i], from their differences."""
         distances = np.empty(len(rows))
         for part in row_blocks(len(rows), 4 * queries.shape[1], least=1):
             gaps = self.points.take(points[part], axis=0)
@@ -141,4 +149,5 @@ def _sort(points: Ints, distances: Floats) -> None:
     """In place, and only the rows that need it."""
     rows = np.flatnonzero((distances[:, 1:] < distances[:, :-1]).any(axis=1))
     order = np.argsort(distances[rows], axis=1) + rows[:, None] * points.shape[1]
-    points[rows], distances[rows] = points.take(order), distances.take(order)
+    points[rows] = points.take(order)
+    distances[rows] = distances.take(order)

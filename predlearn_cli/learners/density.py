@@ -28,7 +28,8 @@ class MlePath(ModelPath):
     chances: dict[int, Floats]  # by column: (levels,)
 
     def predict(self, z: Floats) -> Prediction:
-        density, clipped = np.zeros(len(z)), np.zeros(len(z), dtype=bool)
+        density = np.zeros(len(z))
+        clipped = np.zeros(len(z), dtype=bool)
         for j, (mean, variance) in self.normals.items():
             density += log_normal(z[:, j], mean, variance)
         for j, chances in self.chances.items():
@@ -38,14 +39,14 @@ class MlePath(ModelPath):
         return Prediction(density[:, None], clipped=clipped[:, None])
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        return {
-            "parameters": {
-                feature.name: {"mean": self.normals[j][0][0], "variance": self.normals[j][1][0]}
-                if feature.levels is None
-                else dict(zip(feature.levels, self.chances[j], strict=True))
-                for j, feature in enumerate(encoding.features)
-            }
-        }
+        tables = {}
+        for j, feature in enumerate(encoding.features):
+            if feature.levels is None:
+                mean, variance = self.normals[j]
+                tables[feature.name] = {"mean": mean[0], "variance": variance[0]}
+            else:
+                tables[feature.name] = dict(zip(feature.levels, self.chances[j], strict=True))
+        return {"parameters": tables}
 
     def describe(self, training: Training) -> Description:
         return [_table_by_column(self.parameters(training.encoding, ())["parameters"])]
@@ -60,7 +61,9 @@ class Mle(Learner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> MlePath:
         one_class = np.zeros(len(training.z), dtype=int)
-        by_column, chances, notices = normals(training.z, training.encoding.features, one_class, 1), {}, []
+        by_column = normals(training.z, training.encoding.features, one_class, 1)
+        chances = {}
+        notices = []
         for j, feature in enumerate(training.encoding.features):
             if feature.levels is not None:
                 counts = level_counts(training.z[:, j], one_class, 1, len(feature.levels))[0]
@@ -132,7 +135,8 @@ class Kde(Learner):
         encoding = training.encoding
         constant = [name for name, varies in zip(encoding.names, encoding.varies, strict=True) if not varies]
         notices = tuple(_constant(constant[0], index) for index in range(len(values))) if constant else ()
-        stretch, dof = float(np.log(encoding.factor).sum()), np.full(len(values), np.nan)
+        stretch = float(np.log(encoding.factor).sum())
+        dof = np.full(len(values), np.nan)
         return KdePath(training.z, np.array(values, dtype=float), stretch, dof=dof, notices=notices)
 
 

@@ -23,6 +23,8 @@ LEAST_EIGENVALUE = 1e-10
 @stored("class-normal")
 @dataclass(frozen=True)
 class ClassNormal:
+    """One class's share of the rows, and its normal at each of G shrinkages."""
+
     prior: float
     mean: Floats  # (m,)
     sd: Floats  # (m,)
@@ -30,6 +32,7 @@ class ClassNormal:
     variances: Floats  # (m, G): its eigenvalues, shrunk toward 1
 
     def log_joint(self, z: Floats) -> Floats:
+        """(n, G): log(prior × density), less a constant that all classes share."""
         along = ((z - self.mean) / self.sd) @ self.axes
         constant = np.log(self.prior) - np.log(self.sd).sum() - np.log(self.variances).sum(axis=0) / 2
         joint: Floats = constant - along**2 @ (0.5 / self.variances)
@@ -44,7 +47,8 @@ class GaussianBayesPath(ModelPath):
     normals: dict[int, ClassNormal]
 
     def predict(self, z: Floats) -> Prediction:
-        scores, z = np.full((self.class_count, len(z), len(self.dof)), -np.inf), z[:, self.inputs]
+        z = z[:, self.inputs]
+        scores = np.full((self.class_count, len(z), len(self.dof)), -np.inf)
         for code, normal in self.normals.items():
             scores[code] = normal.log_joint(z)
         return Prediction(softmax(scores))
@@ -96,9 +100,11 @@ class GaussianBayes(Learner):
             )
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> GaussianBayesPath:
-        inputs, shrinkage = np.flatnonzero(training.encoding.varies), np.array(values, dtype=float)
+        inputs = np.flatnonzero(training.encoding.varies)
+        shrinkage = np.array(values, dtype=float)
         floor = np.sqrt(VARIANCE_FLOOR) * moments_of(training.z).sd[inputs]
-        normals, notices = {}, []
+        normals = {}
+        notices = []
         for code in np.unique(training.y).tolist():
             moments = moments_of(training.z[training.y == code], cross=True)
             sd = np.maximum(moments.sd[inputs], floor)
@@ -109,9 +115,8 @@ class GaussianBayes(Learner):
             rank = np.count_nonzero(eigenvalues > LEAST_EIGENVALUE)
             reason = f"the covariance of '{training.classes[code]}' has rank {rank} for {len(inputs)} inputs"
             reason += ", which needs a shrinkage above 0"
-            notices += [
-                Notice(SKIPPED, reason, int(i)) for i in np.flatnonzero((variances <= LEAST_EIGENVALUE).any(axis=0))
-            ]
+            singular = np.flatnonzero((variances <= LEAST_EIGENVALUE).any(axis=0))
+            notices += [Notice(SKIPPED, reason, int(index)) for index in singular]
             prior = moments.count / len(training.y)
             normals[code] = ClassNormal(prior, moments.mean[inputs], sd, axes, np.maximum(variances, LEAST_EIGENVALUE))
         m = len(inputs)

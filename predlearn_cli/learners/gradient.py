@@ -50,16 +50,17 @@ class LinearGd(GradientLearner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
         """Along an axis of curvature e, t steps cover the share 1 − (1 − rate·e)^t of the way to least squares."""
-        n, steps = len(training.y), np.array(values)
+        steps = np.array(values)
         spectrum = Spectrum.of(training.z, training.y, floor=0)
-        curvature = spectrum.squares / n
+        curvature = spectrum.squares / len(training.y)
         rate = self.rate or 1 / (curvature.max() or 1)
         pace = (rate * curvature)[:, None]
         covered = np.where(pace < 0.5, -np.expm1(steps * np.log1p(-pace)), 1 - (1 - pace) ** steps)
         gains = np.where(pace > 0, covered / spectrum.squares[:, None], 0)
         overflows = ~(np.abs(covered) < 1e100).all(axis=0)
         gains[:, overflows] = 0
-        path, notices = spectrum.path(Inputs(), gains), []
+        path = spectrum.path(Inputs(), gains)
+        notices = []
         if pace.max() > 2:
             notices = [self._diverges(int(index)) for index in np.flatnonzero((steps > 0) & ~overflows)]
             reason = f"the rate {rate:g} diverges; it must be below {2 / curvature.max():.3g}"
@@ -89,22 +90,30 @@ class LogisticGd(GradientLearner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LogisticPath:
         n, m = training.z.shape
-        model, centre = ClassModel.of(training), training.z.mean(axis=0)
-        x, likelihood = training.z - centre, model.likelihood
+        model = ClassModel.of(training)
+        likelihood = model.likelihood
+        centre = training.z.mean(axis=0)
+        params = np.zeros((likelihood.offsets + likelihood.scores * m, len(values)))
+        dof = np.full(len(values), np.nan)
+        if len(model.present) == 1:
+            return model.path(Inputs(), centre, None, params, dof, [])
+
+        x = training.z - centre
         objective = Objective(likelihood, x, model.y)
         # The curvature is at most a quarter (for softmax, half) of the top eigenvalue of [1, x]'s second moments.
         top = max(1, np.linalg.eigvalsh(x.T @ x if m < n else x @ x.T)[-1] / n)
         rate = self.rate or (4 if likelihood.classes == 2 else 2) / top
-        current = np.zeros(likelihood.offsets + likelihood.scores * m)
-        params, notices = np.zeros((len(current), len(values))), []
-        if len(model.present) > 1:
-            (value, gradient), taken, rose = objective.value_and_gradient(current), 0, False
-            for index, steps in enumerate(values):
-                for _ in range(steps - taken):
-                    current, before = current - rate / n * gradient, value
-                    value, gradient = objective.value_and_gradient(current)
-                    rose |= not value <= before + 1e-9 * n
-                params[:, index], taken = current, steps
-                if rose:
-                    notices.append(self._diverges(index))
-        return model.path(Inputs(), centre, None, params, np.full(len(values), np.nan), notices)
+        current = np.zeros(len(params))
+        loss, gradient = objective.value_and_gradient(current)
+        has_risen = False
+        notices = []
+        for index, more_steps in enumerate(np.diff(values, prepend=0)):
+            for _ in range(more_steps):
+                before = loss
+                current = current - rate / n * gradient
+                loss, gradient = objective.value_and_gradient(current)
+                has_risen |= not loss <= before + 1e-9 * n
+            params[:, index] = current
+            if has_risen:
+                notices.append(self._diverges(index))
+        return model.path(Inputs(), centre, None, params, dof, notices)

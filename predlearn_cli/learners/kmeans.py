@@ -26,7 +26,8 @@ class KMeansPath(ModelPath):
     sizes: Sequence[Ints]
 
     def predict(self, z: Floats) -> Prediction:
-        distances, clusters = np.empty((len(z), len(self.centres))), np.empty((len(z), len(self.centres)), dtype=int)
+        distances = np.empty((len(z), len(self.centres)))
+        clusters = np.empty(distances.shape, dtype=int)
         for index, centres in enumerate(self.centres):
             middle = centres.mean(axis=0)
             clusters[:, index] = _Points(z, middle).assign(centres - middle)[0]
@@ -97,16 +98,19 @@ class _Points:
     def assign(self, centres: Floats, rows: Ints | None = None) -> tuple[Ints, Floats]:
         """Each row's nearest centre (the first of equals), and how much farther the second nearest is."""
         count = len(self.table) if rows is None else len(rows)
-        labels, margins = np.empty(count, dtype=np.intp), np.empty(count)
+        labels = np.empty(count, dtype=np.intp)
+        margins = np.empty(count)
         countdown = np.arange(len(centres), 0, -1, dtype=np.min_scalar_type(len(centres)))[:, None]
         for part in row_blocks(count, len(centres), cells=1 << 17):
             table = self.table[part] if rows is None else self.table.take(rows[part], axis=0)
             distances = self.distances(centres, table)
             nearest = distances.min(axis=0)
             # The tolerance keeps rounding from choosing between centres that are equally far.
-            own = len(centres) - ((distances <= nearest + 1e-13 * (table[:, -1] + nearest)) * countdown).max(axis=0)
+            is_nearest = distances <= nearest + 1e-13 * (table[:, -1] + nearest)
+            own = len(centres) - (is_nearest * countdown).max(axis=0)  # argmax, which is slow along a short axis
             distances[own, np.arange(len(own))] = np.inf
-            labels[part], margins[part] = own, np.sqrt(np.abs(distances.min(axis=0))) - np.sqrt(np.abs(nearest))
+            labels[part] = own
+            margins[part] = np.sqrt(np.abs(distances.min(axis=0))) - np.sqrt(np.abs(nearest))
         return labels, margins
 
     def sums(self, changes: Floats, rows: Ints | slice) -> Floats:
@@ -130,14 +134,18 @@ def _one_start(points: _Points, count: int, seed: int, start: int) -> _Run:
     labels, margins = points.assign(centres)
     sums = np.sum([points.sums((labels[part] == codes) * 1.0, part) for part in row_blocks(len(labels), count)], axis=0)
     for _ in range(MAX_ROUNDS):
-        moved, centres = centres, sums[:, :-2] / np.maximum(sums[:, -2:-1], 1)
-        if (empty := sums[:, -2] == 0).any():  # restart an empty cluster at the worst-fitted row
+        previous = centres
+        centres = sums[:, :-2] / np.maximum(sums[:, -2:-1], 1)
+        empty = sums[:, -2] == 0
+        if empty.any():  # restart an empty cluster at the worst-fitted row
             centres[empty.argmax()] = points.x[squared_norms(points.x - centres[labels]).argmax()]
-        shifts = np.sqrt(squared_norms(centres - moved))
+        shifts = np.sqrt(squared_norms(centres - previous))
+        # A margin loses at most its own centre's shift, and the greatest of the others'.
         margins -= (shifts + np.where(codes == codes.T, 0, shifts).max(axis=1)).take(labels)
         rows = np.flatnonzero(margins <= 0)
         if 2 * len(rows) > len(labels):
-            rows, (nearest, margins) = np.arange(len(labels)), points.assign(centres)
+            rows = np.arange(len(labels))
+            nearest, margins = points.assign(centres)
         else:
             nearest, margins[rows] = points.assign(centres, rows)
         changed = np.flatnonzero(nearest != labels[rows])
@@ -147,7 +155,8 @@ def _one_start(points: _Points, count: int, seed: int, start: int) -> _Run:
         sums += points.sums((nearest == codes) * 1.0 - (labels[rows] == codes), rows)
         labels[rows] = nearest
     sizes = sums[:, -2]
-    return _Run(centres, sizes.astype(int), float(sums[:, -1].sum() - sizes @ squared_norms(centres)), not len(changed))
+    distortion = float(sums[:, -1].sum() - sizes @ squared_norms(centres))
+    return _Run(centres, sizes.astype(int), distortion, converged=not len(changed))
 
 
 def _spread_out(points: _Points, count: int, stream: np.random.Generator, greedy: bool) -> Floats:
@@ -158,13 +167,12 @@ def _spread_out(points: _Points, count: int, stream: np.random.Generator, greedy
     chosen = [int(stream.integers(len(points.x)))]
     nearest = points.distances(points.x[chosen], points.table)[0]
     noise = 1e-13 * points.table[:, -1]
+    tries = 2 + int(np.log(count)) if greedy else 1
     while len(chosen) < count:
         cumulative = np.cumsum(nearest * (nearest > noise))
         if cumulative[-1] == 0:  # every row lies on a centre already
             break
-        draws = np.searchsorted(
-            cumulative, stream.random(2 + int(np.log(count)) if greedy else 1) * cumulative[-1], "right"
-        )
+        draws = np.searchsorted(cumulative, stream.random(tries) * cumulative[-1], "right")
         trials = points.distances(points.x[draws], points.table)
         totals = np.minimum(trials, nearest, out=trials).sum(axis=1)
         best = int((totals <= totals.min() + EQUAL * cumulative[-1]).argmax())

@@ -40,7 +40,8 @@ class NaiveBayesPath(ModelPath):
 
     def _chances(self, counts: Floats) -> Floats:
         """(classes, levels, G)"""
-        smoothing, seen = np.maximum(self.smoothing, LEAST_SMOOTHING), np.count_nonzero(counts.any(axis=0))
+        smoothing = np.maximum(self.smoothing, LEAST_SMOOTHING)
+        seen = np.count_nonzero(counts.any(axis=0))
         chances: Floats = (counts[..., None] + smoothing) / (counts.sum(axis=1)[:, None, None] + seen * smoothing)
         return chances
 
@@ -50,10 +51,8 @@ class NaiveBayesPath(ModelPath):
             if j in self.normals:
                 rows = [{"mean": mean, "variance": variance} for mean, variance in zip(*self.normals[j], strict=True)]
             elif feature.levels and j in self.counts:
-                chances, seen = (
-                    self._chances(self.counts[j])[..., 0].round(50),
-                    np.flatnonzero(self.counts[j].any(axis=0)),
-                )
+                chances = self._chances(self.counts[j])[..., 0].round(50)  # the least smoothing shows as none
+                seen = np.flatnonzero(self.counts[j].any(axis=0))
                 rows = [{feature.levels[level]: row[level] for level in seen} for row in chances]
             else:
                 continue
@@ -78,7 +77,8 @@ class NaiveBayes(Learner):
         return {"smoothing": [0.0, *log_steps(0.01, max(100, len(training.y) / 10))] if has_levels else [1.0]}
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> NaiveBayesPath:
-        x, y, classes = training.z, training.y, len(training.classes)
+        x, y = training.z, training.y
+        classes = len(training.classes)
         features = list(enumerate(training.encoding.features))
         by_column = normals(x, training.encoding.features, y, classes)
         counts = {

@@ -77,7 +77,8 @@ class Piecewise(Learner):
             )
         if any(count > MAX_SEGMENTS and self._dof(count) <= len(data) for count in values):
             raise UserError(f"piecewise is limited to {MAX_SEGMENTS} segments.", "Use fewer, or basis.", "grid")
-        if not self.continuous and (distinct := len(np.unique(data.x))) > MAX_DISTINCT:
+        distinct = 0 if self.continuous else len(np.unique(data.x))
+        if distinct > MAX_DISTINCT:
             raise UserError(
                 f"Pieces that need not meet are fitted exactly, for up to {MAX_DISTINCT:,} distinct inputs; "
                 f"the data has {distinct:,}.",
@@ -93,10 +94,11 @@ class Piecewise(Learner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> PiecewisePath:
         x, place, weight = np.unique(training.z[:, 0], return_inverse=True, return_counts=True)
-        level, span = training.y.mean(), float(x[-1] - x[0]) or 1.0
+        level = training.y.mean()
+        span = float(x[-1] - x[0]) or 1.0
         points = Points((x - x[0]) / span, np.bincount(place, training.y - level) / weight, weight.astype(float))
         most = min(values[-1], len(x) - 1 if self.continuous else len(x) // 2)
-        fits = [*self._fits(points, most)] if most else [(np.empty(0), np.zeros((1, 2)))]
+        fits = self._fits(points, most) if most else [(np.empty(0), np.zeros((1, 2)))]
         chosen = [fits[min(count, len(fits)) - 1] for count in values]
         notices = tuple(
             Notice(SKIPPED, f"{count} segments need more than the {len(x)} distinct inputs", index)
@@ -112,7 +114,8 @@ class Piecewise(Learner):
         fits = []
         if self.continuous:
             for knots in free_knots.best_knots(points, most):
-                ends, heights = np.concatenate([[0], knots, [1]]), free_knots.fit(points, knots)[0]
+                ends = np.concatenate([[0], knots, [1]])
+                heights, _ = free_knots.fit(points, knots)
                 slopes = np.diff(heights) / np.diff(ends)
                 fits.append((knots, np.column_stack([heights[:-1] - slopes * ends[:-1], slopes])))
         else:

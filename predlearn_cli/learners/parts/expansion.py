@@ -44,6 +44,7 @@ Expansion = Inputs | Polynomials | Functions
 
 
 def to_degree(degree: int, encoding: Encoding) -> Expansion:
+    """The monomials of the inputs."""
     return Inputs() if degree == 1 else Polynomials.monomials(encoding, degree)
 
 
@@ -56,6 +57,7 @@ def polynomial_width(data: Dataset, degree: int) -> int:
 
 
 def function_width(data: Dataset, terms: int, inputs: int) -> int:
+    """Columns after expanding each number to so many functions, which is refused if they are too many."""
     width = inputs + (terms - 1) * len(data.numeric)
     if terms > 1 and width > MAX_TERMS:
         raise UserError(
@@ -76,9 +78,11 @@ def refuse_large_matrix(rows: int, width: int) -> None:
 
 
 def more_coefficients_than_rows(coefficients: int, rows: int) -> str | None:
+    """Why an unpenalised fit is infeasible, if it is."""
     return f"{spelled(coefficients)} coefficients exceed the {rows:,} training rows" if coefficients > rows else None
 
 
 def report(expansion: Expansion, intercept: float, weights: Floats, encoding: Encoding) -> dict[str, object]:
+    """One linear score as a record holds it, in the data's units."""
     coefficients = expansion.coefficients(np.append(intercept, weights), encoding)
     return {"intercept": coefficients.pop(""), "coefficients": coefficients}

@@ -74,6 +74,7 @@ class Whitening:
         return bool(((stretches > 0.1) & (stretches < 10)).all() and np.abs(self.centre @ self.transform).max() < 10)
 
     def apply(self, columns: Floats) -> Floats:
+        """(n, rank)"""
         white = np.empty((len(columns), self.rank))
         share(
             lambda part: np.matmul(columns[part] - self.centre, self.transform, out=white[part]),

@@ -28,6 +28,7 @@ class Functions:
 
     @staticmethod
     def over(z: Floats, encoding: Encoding, kind: Kind, terms: int) -> "Functions":
+        """The functions for these training rows."""
         inputs = np.flatnonzero(encoding.is_number & encoding.varies)
         low, high = z.min(axis=0)[inputs], z.max(axis=0)[inputs]
         return Functions(kind, terms, inputs, low, high - low, np.flatnonzero(~encoding.is_number))
@@ -44,6 +45,7 @@ class Functions:
 
     @property
     def _positions(self) -> Floats:
+        """The centres or knots, on u."""
         count = self.terms + (self.kind == "spline")
         return np.linspace(0, 1, count) if count > 1 else np.array([0.5])
 
@@ -52,8 +54,10 @@ class Functions:
         t = u * self.terms
         inside = np.clip(t, 0, self.terms)
         left = np.minimum(inside.astype(int), self.terms - 1)
-        s, beyond = (inside - left)[..., None], (t - inside)[..., None]
-        unit, bends = np.eye(self.terms + 1), self._bends
+        s = (inside - left)[..., None]  # from 0 to 1 between two knots
+        beyond = (t - inside)[..., None]
+        unit = np.eye(self.terms + 1)
+        bends = self._bends
         value = (
             (1 - s) * unit[left]
             + s * unit[left + 1]

@@ -23,7 +23,8 @@ def best_knots(points: Points, most: int) -> Iterator[Floats]:
     knots = np.empty(0)
     yield knots
     for count in range(2, most + 1):
-        starts = [] if (grown := _with_best_knot(points, knots)) is None else [grown]
+        grown = _with_best_knot(points, knots)
+        starts = [] if grown is None else [grown]
         if count > 2:
             starts.append(points.x[np.arange(1, count) * (len(points.x) - 1) // count])
             if count <= len(cuts):
@@ -48,55 +49,65 @@ def _hats(points: Points, knots: Floats) -> tuple[Floats, Floats, Floats]:
     along = (points.x - ends[piece]) / np.diff(ends)[piece]
     shared = np.bincount(piece, points.weight * along * (1 - along), len(ends) - 1)
     totals = _onto_hats(piece, along, points.weight)
-    return (
-        piece,
-        along,
-        np.diag(totals - np.pad(shared, (0, 1)) - np.pad(shared, (1, 0))) + np.diag(shared, 1) + np.diag(shared, -1),
-    )
+    diagonal = totals - np.pad(shared, (0, 1)) - np.pad(shared, (1, 0))
+    return piece, along, np.diag(diagonal) + np.diag(shared, 1) + np.diag(shared, -1)
 
 
 def _onto_hats(piece: Floats, along: Floats, values: Floats) -> Floats:
+    """The products of these values with each hat function."""
     size = piece[-1] + 2
     return np.bincount(piece, values * (1 - along), size) + np.bincount(piece + 1, values * along, size)
 
 
 def _with_best_knot(points: Points, knots: Floats) -> Floats | None:
-    """The knots with the one more that lowers the error most; None if there is no room.
-
-    A knot at t inside a piece adds a tent that peaks at t and is 0 outside the piece. While t stays between the
-    same two points, the tent is linear in t, so its gain is (a − b·t)² / (A − 2B·t + C·t²),
-    which has one maximum.
-    """
+    """The knots with the one more that lowers the error most; None if there is no room."""
     piece, along, gram = _hats(points, knots)
     inverse = np.linalg.inv(gram)
     heights = inverse @ _onto_hats(piece, along, points.weight * points.y)
     residuals = points.y - heights[piece] - along * np.diff(heights)[piece]
-    ends, places, gains = np.concatenate([[0], knots, [1]]), [], []
-    for j in range(len(ends) - 1):
-        span = slice(np.searchsorted(points.x, ends[j]), np.searchsorted(points.x, ends[j + 1], "right"))
-        if span.stop - span.start < 3:
-            continue
-        s, w = (points.x[span] - ends[j]) / (ends[j + 1] - ends[j]), points.weight[span]
-        # The new function is the tent s(1 − t) left of t and t(1 − s) right of it, that is: u + t·v.
-        left = np.cumsum([w * s * s, w * s * (1 - s), w * s * residuals[span]], axis=1)[:, 1:-1]
-        right = np.cumsum([w * (1 - s) ** 2, w * s * (1 - s), w * (1 - s) * residuals[span]], axis=1)
-        right = (right[:, -1:] - right)[:, 1:-1]
-        u, v = left[1::-1], right[:2] - left[1::-1]  # their products with the piece's two hats
-        block = inverse[j : j + 2, j : j + 2]
-        a, b = left[2], left[2] - right[2]
-        big_a = left[0] - (u * (block @ u)).sum(axis=0)
-        big_b = left[0] + (u * (block @ v)).sum(axis=0)
-        big_c = left[0] + right[0] - (v * (block @ v)).sum(axis=0)
-        at_points, turning = s[1:-1], (a * big_b - b * big_a) / (a * big_c - b * big_b)
-        between = (turning > at_points + 1e-9) & (turning < np.append(s[2:-1], 0) - 1e-9)
-        for t, place in ((at_points, points.x[span][1:-1]), (np.where(between, turning, np.nan), None)):
-            size = big_a - 2 * big_b * t + big_c * t * t
-            gains.append(np.where(size > 1e-13 * left[0], (a - b * t) ** 2 / size, np.where(np.isnan(t), -np.inf, 0)))
-            places.append(ends[j] + t * (ends[j + 1] - ends[j]) if place is None else place)
+    ends = np.concatenate([[0], knots, [1]])
+    places = []
+    gains = []
+    for j, (start, stop) in enumerate(pairwise(ends)):
+        span = slice(np.searchsorted(points.x, start), np.searchsorted(points.x, stop, "right"))
+        if span.stop - span.start >= 3:
+            s = (points.x[span] - start) / (stop - start)
+            turning, own_gains = _tent_gains(s, points.weight[span], residuals[span], inverse[j : j + 2, j : j + 2])
+            places += [points.x[span][1:-1], start + turning * (stop - start)]
+            gains += own_gains
     if not gains:
         return None
     gain = np.concatenate(gains)
     return np.sort(np.append(knots, np.concatenate(places)[(gain >= gain.max() - points.rounding).argmax()]))
+
+
+def _tent_gains(s: Floats, w: Floats, residuals: Floats, inverse: Floats) -> tuple[Floats, list[Floats]]:
+    """In one piece: the best place after each inner point (NaN if none); and the gains at those points, and places.
+
+    The points lie at s, from 0 to 1, and `inverse` is the block of the inverse cross-products for the piece's hats.
+    A knot at t adds a tent that peaks at t and is 0 outside the piece. While t stays between the same two points,
+    the tent is linear in t, so its gain is (a − b·t)² / (A − 2B·t + C·t²), which has one maximum.
+    """
+    # The tent is s(1 − t) left of t and t(1 − s) right of it, that is: u + t·v.
+    left = np.cumsum([w * s * s, w * s * (1 - s), w * s * residuals], axis=1)[:, 1:-1]
+    right = np.cumsum([w * (1 - s) ** 2, w * s * (1 - s), w * (1 - s) * residuals], axis=1)
+    right = (right[:, -1:] - right)[:, 1:-1]
+    u = left[1::-1]  # as products with the piece's two hats
+    v = right[:2] - u
+    a = left[2]
+    b = left[2] - right[2]
+    big_a = left[0] - (u * (inverse @ u)).sum(axis=0)
+    big_b = left[0] + (u * (inverse @ v)).sum(axis=0)
+    big_c = left[0] + right[0] - (v * (inverse @ v)).sum(axis=0)
+
+    def gain(t: Floats) -> Floats:
+        size = big_a - 2 * big_b * t + big_c * t * t
+        return np.where(size > 1e-13 * left[0], (a - b * t) ** 2 / size, np.where(np.isnan(t), -np.inf, 0))
+
+    turning = (a * big_b - b * big_a) / (a * big_c - b * big_b)
+    is_between = (turning > s[1:-1] + 1e-9) & (turning < np.append(s[2:-1], 0) - 1e-9)
+    turning = np.where(is_between, turning, np.nan)
+    return turning, [gain(s[1:-1]), gain(turning)]
 
 
 def _refined(points: Points, knots: Floats) -> Floats:
@@ -105,11 +116,13 @@ def _refined(points: Points, knots: Floats) -> Floats:
     for _ in range(MAX_SWEEPS):
         before = error
         for index in range(len(knots) + 1):
-            moved = (
-                _with_best_knot(points, np.delete(knots, index)) if index < len(knots) else _crossings(points, knots)
-            )
-            if moved is not None and (new := fit(points, moved)[1]) < error - points.rounding:
-                knots, error = moved, new
+            if index < len(knots):
+                moved = _with_best_knot(points, np.delete(knots, index))
+            else:
+                moved = _crossings(points, knots)
+            moved_error = np.inf if moved is None else fit(points, moved)[1]
+            if moved is not None and moved_error < error - points.rounding:
+                knots, error = moved, moved_error
         if before - error <= 1e-7 * before:
             break
     return knots

@@ -19,6 +19,8 @@ from predlearn_cli.learners.parts.weights import coefficient_table, standardised
 @stored("logistic-path")
 @dataclass(frozen=True)
 class LogisticPath(ModelPath):
+    """Scores are offsets + (expanded inputs − centre) @ weights."""
+
     expansion: Expansion
     centre: Floats  # (p,)
     present: Ints  # the classes seen in training; the rest get probability 0
@@ -37,13 +39,15 @@ class LogisticPath(ModelPath):
                 chances[self.present, part] = sigmoid(ends[1:]) * sigmoid(-ends[:-1]) * -np.expm1(cuts[:-1] - cuts[1:])
             elif len(self.present) == 2:
                 scores = columns @ self.weights[1] + self.offsets[1]
-                chances[self.present[0], part], chances[self.present[1], part] = sigmoid(-scores), sigmoid(scores)
+                chances[self.present[0], part] = sigmoid(-scores)
+                chances[self.present[1], part] = sigmoid(scores)
             else:
                 chances[self.present, part] = softmax(columns @ self.weights + self.offsets[:, None, :])
         return Prediction(chances)
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        names, weights = [classes[code] for code in self.present], self.weights[..., 0]
+        names = [classes[code] for code in self.present]
+        weights = self.weights[..., 0]
         if self.ordinal:
             score: dict[str, Any] = report(self.expansion, -self.centre @ weights[0], weights[0], encoding)
             cuts = self.offsets[:, 0] - score.pop("intercept")
@@ -106,7 +110,7 @@ class ClassModel:
         notices: list[Notice],
     ) -> LogisticPath:
         """From params (size, G) fitted on (columns − centre) @ transform, if there is one."""
-        likelihood, ordinal = self.likelihood, isinstance(self.likelihood, ProportionalOdds)
+        likelihood = self.likelihood
         offsets, weights = np.split(params, [likelihood.offsets])
         weights = weights.reshape(likelihood.scores, len(centre) if transform is None else transform.shape[1], len(dof))
         weights = weights if transform is None else transform @ weights
@@ -115,7 +119,7 @@ class ClassModel:
             centre,
             self.present,
             len(self.training.classes),
-            ordinal,
+            isinstance(likelihood, ProportionalOdds),
             likelihood.per_class(offsets),
             likelihood.per_class(weights),
             dof=dof,

@@ -1,7 +1,6 @@
 """Products of one-input polynomials, in order of total degree."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +27,7 @@ class Polynomials:
 
     @staticmethod
     def monomials(encoding: Encoding, degree: int) -> "Polynomials":
+        """Plain powers and products of the inputs."""
         recurrence = np.zeros((3, degree, len(encoding.source)))
         recurrence[2] = 1
         return Polynomials(exponents_up_to(degree, encoding), recurrence)
@@ -114,14 +114,12 @@ def exponents_up_to(degree: int, encoding: Encoding) -> Ints:
     m = len(encoding.source)
     after = np.where(encoding.is_number, np.arange(m), np.searchsorted(encoding.source, encoding.source, "right"))
 
-    def layers() -> Iterator[tuple[int, ...]]:
-        layer: list[tuple[int, ...]] = [()]
-        for _ in range(degree):
-            yield from layer
-            layer = [(*term, j) for term in layer for j in range(after[term[-1]] if term else 0, m)]
-        yield from layer
-
-    terms = list(layers())
+    # A term is its inputs in ascending order, and `after` is the least input that may follow each.
+    layer: list[tuple[int, ...]] = [()]
+    terms = list(layer)
+    for _ in range(degree):
+        layer = [(*term, j) for term in layer for j in range(after[term[-1]] if term else 0, m)]
+        terms += layer
     exponents = np.zeros((len(terms), m), dtype=np.int8)
     for powers, term in zip(exponents, terms, strict=True):
         for j in term:
@@ -133,15 +131,15 @@ def count_terms(degree: int, numbers: int, levels: list[int]) -> int:
     """Terms up to that degree, the constant included, in `numbers` inputs and categories with so many indicators."""
     products = [1]  # by how many categories enter
     for count in levels:
-        products = [left + count * right for left, right in zip([*products, 0], [0, *products], strict=True)][
-            : degree + 1
-        ]
+        products = [without + count * fewer for without, fewer in zip([*products, 0], [0, *products], strict=True)]
+        products = products[: degree + 1]
     if min(degree, numbers) > 60:  # spares working out a number with thousands of digits
         return COUNTLESS
     return min(sum(ways * math.comb(degree - used + numbers, numbers) for used, ways in enumerate(products)), COUNTLESS)
 
 
 def spelled(count: int) -> str:
+    """A count from `count_terms`, for a message."""
     return f"{count:,}" if count < COUNTLESS else f"over {COUNTLESS:.0e}"
 
 

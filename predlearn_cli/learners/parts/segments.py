@@ -18,7 +18,8 @@ class Points:
     def line(self, part: slice) -> tuple[float, float]:
         """The least-squares intercept and slope."""
         x, y, weight = self.x[part], self.y[part], self.weight[part]
-        middle, level = np.average(x, weights=weight), np.average(y, weights=weight)
+        middle = np.average(x, weights=weight)
+        level = np.average(y, weights=weight)
         slope = weight * (x - middle) @ (y - level) / (weight @ (x - middle) ** 2)
         return level - slope * middle, slope
 
@@ -28,16 +29,18 @@ class Points:
         return 1e-12 * float(self.weight @ self.y**2)
 
     def coarsened(self, most: int) -> "Points":
+        """Runs of neighbouring points merged into at most so many."""
         bins = np.arange(len(self.x)) * min(most, len(self.x)) // len(self.x)
         weight = np.bincount(bins, self.weight)
-        return Points(
-            np.bincount(bins, self.weight * self.x) / weight, np.bincount(bins, self.weight * self.y) / weight, weight
-        )
+        x = np.bincount(bins, self.weight * self.x) / weight
+        y = np.bincount(bins, self.weight * self.y) / weight
+        return Points(x, y, weight)
 
 
 def best_cuts(points: Points, most: int) -> list[Ints]:
     """For 1 to `most` pieces of at least two points each, the points at which the later pieces start."""
-    size, rounding = len(points.x), points.rounding
+    size = len(points.x)
+    rounding = points.rounding
     cost = np.full((most + 1, size + 1), np.inf)  # [pieces, points covered]
     cost[0, 0] = 0
     start = np.zeros((most + 1, size + 1), dtype=int)
@@ -45,8 +48,11 @@ def best_cuts(points: Points, most: int) -> list[Ints]:
     weight, x_mean, y_mean, xx, xy, yy = np.zeros((6, size))
     for end, (x, y, w) in enumerate(zip(points.x, points.y, points.weight, strict=True)):
         live = slice(end + 1)
-        dx, dy, share = x - x_mean[live], y - y_mean[live], w / (weight[live] + w)
-        pulled = dx * (gain := weight[live] * share)
+        dx = x - x_mean[live]
+        dy = y - y_mean[live]
+        share = w / (weight[live] + w)
+        gain = weight[live] * share
+        pulled = dx * gain
         xx[live] += pulled * dx
         xy[live] += pulled * dy
         yy[live] += gain * dy * dy

@@ -23,20 +23,24 @@ def normals(x: Floats, features: Sequence[Feature], y: Ints, classes: int) -> di
         """(3, classes, d): the counts, sums and sums of squares of the cells' distances from their class's centre."""
 
         def block(part: slice) -> Floats:
-            members, gaps = (y[part] == np.arange(classes)[:, None]) * 1.0, x[part] - centres.take(y[part], axis=0)
+            members = (y[part] == np.arange(classes)[:, None]).astype(float)
+            gaps = x[part] - centres.take(y[part], axis=0)
             counts = members.sum(axis=1, keepdims=True) * np.ones(x.shape[1])
             if np.isnan(gaps.sum()):
-                counts, gaps = members @ ~np.isnan(gaps), np.nan_to_num(gaps)
+                counts = members @ ~np.isnan(gaps)
+                gaps = np.nan_to_num(gaps)
             return np.array([counts, summed(members, gaps), summed(members, np.square(gaps, out=gaps))])
 
         sums: Floats = np.sum(share(block, row_blocks(len(x), max(x.shape[1], classes), least=4 * classes)), axis=0)
         return sums
 
     counts, sums, _ = power_sums(np.zeros((classes, x.shape[1])))
-    sizes, total = np.maximum(counts, 1), np.maximum(counts.sum(axis=0), 1)
+    sizes = np.maximum(counts, 1)
+    total = np.maximum(counts.sum(axis=0), 1)
     rough = sums / sizes  # a second pass about these means keeps the digits that a large offset would cost
     _, sums, squares = power_sums(rough)
-    means, variances = rough + sums / sizes, squares / sizes - (sums / sizes) ** 2
+    means = rough + sums / sizes
+    variances = squares / sizes - (sums / sizes) ** 2
     mean = (counts * means).sum(axis=0) / total
     overall = (counts * (variances + (means - mean) ** 2)).sum(axis=0) / total
     means = np.where(counts > 0, means, mean)
