@@ -4,8 +4,14 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
 
-_this_thread = threading.local()
+
+class _ThreadState(threading.local):
+    is_quiet = False
+
+
+_this_thread = _ThreadState()
 
 
 class SharedContext:
@@ -32,14 +38,28 @@ class SharedContext:
 
 class _MatchesQuietThreads(type):
     def __subclasscheck__(cls, category: type) -> bool:
-        return getattr(_this_thread, "is_quiet", False)
+        return _this_thread.is_quiet
 
 
 class _OnQuietThread(Warning, metaclass=_MatchesQuietThreads):
     """As a filter's category, it covers every warning of a quiet thread and none of any other."""
 
 
-_FILTERS = SharedContext(lambda: warnings.catch_warnings(action="ignore", category=_OnQuietThread))
+@contextmanager
+def _ignoring_quiet_threads() -> Iterator[None]:
+    """The display is guarded too, as scikit-learn empties the filters for a moment on whichever thread it runs."""
+    show = warnings.showwarning
+
+    def show_unless_quiet(*details: Any, **more: Any) -> None:
+        if not _this_thread.is_quiet:
+            show(*details, **more)
+
+    with warnings.catch_warnings(action="ignore", category=_OnQuietThread):
+        warnings.showwarning = show_unless_quiet
+        yield
+
+
+_FILTERS = SharedContext(_ignoring_quiet_threads)
 
 
 @contextmanager
@@ -48,7 +68,7 @@ def without_warnings() -> Iterator[None]:
 
     `catch_warnings` alone will not do: threads that overlap in it restore each other's filters.
     """
-    was_quiet = getattr(_this_thread, "is_quiet", False)
+    was_quiet = _this_thread.is_quiet
     _this_thread.is_quiet = True
     try:
         with _FILTERS:

@@ -74,6 +74,8 @@ def test_only_the_quiet_thread_is_quiet():
             entered.set()
             done.wait()
             warnings.warn("theirs", stacklevel=1)
+            warnings.resetwarnings()  # as scikit-learn's parallel loops do
+            warnings.warn("theirs again", stacklevel=1)
 
     with warnings.catch_warnings(record=True, action="always") as caught:
         before = list(warnings.filters)
