@@ -9,7 +9,7 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
@@ -53,8 +53,11 @@ def _full_name(cls: type) -> str:
     return f"{cls.__module__}.{cls.__qualname__}"
 
 
-def pack(value: Any, **header: Any) -> bytes:
-    """`value` is made of stored classes, numeric arrays, tuples, dicts and JSON's scalars."""
+def pack(value: Any, name_of: Callable[[Any], str] | None = None, /, **header: Any) -> bytes:
+    """`value` is made of stored classes, numeric arrays, tuples, dicts and JSON's scalars.
+
+    With `name_of`, any other object is packed as its name, and `unpack` must be handed the object itself.
+    """
     tags = {_full_name(cls): tag for tag, cls in _CLASSES.items()}
     arrays: dict[str, Any] = {}
     providers: dict[str, str] = {}  # by tag: where a class comes from, if not from us
@@ -74,6 +77,8 @@ def pack(value: Any, **header: Any) -> bytes:
             return item
         kind = type(item)
         if _full_name(kind) not in tags:
+            if name_of:
+                return {"named": name_of(item)}
             raise UserError(
                 f"The model holds a {kind.__name__}, which cannot be stored.",
                 "Its learner must keep to numeric arrays, plain values, and @stored classes with tags of their own.",
@@ -92,7 +97,7 @@ def pack(value: Any, **header: Any) -> bytes:
     return buffer.getvalue()
 
 
-def unpack(file: BinaryIO, check: Callable[[dict[str, Any]], None]) -> Any:
+def unpack(file: BinaryIO, check: Callable[[dict[str, Any]], None], named: Mapping[str, Any] | None = None) -> Any:
     """The packed value. `check` sees the header first, and raises if it is not the one wanted."""
 
     def decode(item: Any) -> Any:
@@ -102,6 +107,8 @@ def unpack(file: BinaryIO, check: Callable[[dict[str, Any]], None]) -> Any:
             return item
         if "array" in item:
             return arrays[item["array"]]
+        if "named" in item:
+            return (named or {})[item["named"]]
         if "items" in item:
             return {decode(key): decode(entry) for key, entry in item["items"]}
         return _CLASSES[item["class"]](**{name: decode(entry) for name, entry in item["fields"].items()})

@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from predlearn_cli.core import archive
 from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.learner import Scalar
 from predlearn_cli.execution.files import check_writable, write_atomically
-from predlearn_cli.execution.fingerprint import Ingredients, versions
+from predlearn_cli.execution.fingerprint import Ingredients, digest, versions
 from predlearn_cli.execution.workers import Work
 
 
@@ -23,11 +24,13 @@ class Checkpoints:
         check_writable(folder, "--resume")
         self.folder = folder
         self.key = _hashed(identity)
+        self.objects: dict[str, Any] = {}  # by digest: the user's own in a grid, which a result may have chosen
 
     def names(self, tasks: Sequence[Work]) -> list[str]:
         """For the run's next batch. Each key builds on the last, since earlier results shape later tasks."""
         ingredients = Ingredients(tasks)
         self.key = _hashed([self.key, len(tasks), versions(ingredients.libraries), ingredients.digests()])
+        self.objects |= {digest(each): each for each in _objects_in(list(ingredients.grids.values()))}
         return [f"{self.key}-{index}" for index in range(len(tasks))]
 
     def load(self, name: str) -> Any:
@@ -39,12 +42,22 @@ class Checkpoints:
 
         try:
             with (self.folder / f"{name}.npz").open("rb") as file:
-                return archive.unpack(file, check)
+                return archive.unpack(file, check, self.objects)
         except archive.DAMAGE:
             return None
 
     def save(self, name: str, result: Any) -> None:
-        write_atomically(self.folder / f"{name}.npz", archive.pack(result, task=name))
+        write_atomically(self.folder / f"{name}.npz", archive.pack(result, digest, task=name))
+
+
+def _objects_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, list | tuple):
+        for entry in value:
+            yield from _objects_in(entry)
+    elif not isinstance(value, Scalar):
+        yield value
 
 
 def _hashed(description: Any) -> str:

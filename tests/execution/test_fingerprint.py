@@ -1,6 +1,7 @@
 """Checkpoints are never shared by learners that differ, however alike they print."""
 
 import os
+import pickle
 import subprocess
 import sys
 from functools import partial
@@ -35,6 +36,19 @@ def test_objects_are_told_apart_by_state_and_code(tmp_path):
     names = [name(tmp_path, estimator) for estimator in estimators]
     names += [name(tmp_path, Ridge(), [{"alpha": each}]) for each in (weights, other_weights)]
     assert len(set(names)) == len(names) and name(tmp_path, Ridge()) == names[0]
+
+
+def test_a_kept_result_may_choose_an_object_of_the_grid(tmp_path):
+    def session():
+        grid = [{"step": Ridge(alpha)} for alpha in (1, 2)]
+        checkpoints = Checkpoints(tmp_path, None)
+        (name,) = checkpoints.names([partial(print, Candidate("", as_learner(Ridge(), None), grid, Preprocess()))])
+        return checkpoints, name, grid
+
+    checkpoints, name, grid = session()
+    checkpoints.save(name, pickle.loads(pickle.dumps(grid[1])))  # as a worker returns it
+    checkpoints, name, grid = session()
+    assert checkpoints.load(name)["step"] is grid[1]["step"]
 
 
 def test_a_library_s_version_and_our_source_are_in_the_name(tmp_path, monkeypatch):
