@@ -91,6 +91,9 @@ def test_a_category_enters_whole_and_its_levels_count_in_dof():
     assert chosen(Subset(), training, 0) == []
     assert Subset().fit_path(training, [1]).parameters(training.encoding, ())["selected"] == ["x1"]
     assert list(Subset().fit_path(training, [0, 1, 2]).dof) == [1, 4, 5]
+    count, table, _ = Subset().fit_path(training, [1]).describe(training)
+    assert count == "It uses 1 of 2 features."
+    assert table.rows[1][0] == "x1=l2"
 
 
 @pytest.mark.parametrize(("rows", "features", "most"), [(200, 30, 30), (200, 100, 4), (200, 5000, 1), (25, 30, 9)])
