@@ -92,7 +92,7 @@ def _name(file: Path, folder: Path) -> str:
 
 def _read_picture(file: Path, name: str, count: int) -> Floats:
     """(height, width, channels), upright. There are `count` such pictures to hold."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
         # Given a path, Pillow maps a raw TIFF into memory, and then turns it wrongly.
@@ -107,7 +107,7 @@ def _read_picture(file: Path, name: str, count: int) -> Floats:
                 pixels = np.array(picture, dtype=float)
             else:
                 pixels = np.array(_opaque(picture).convert("L" if is_grey else "RGB"))
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise UserError("The picture cannot be read.", "Replace it, or move it out.", name) from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UserError(f"The picture cannot be read ({error}).", "Replace it, or move it out.", name) from None
