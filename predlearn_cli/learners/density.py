@@ -9,7 +9,7 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, row_blocks
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.description import Description, ParameterTable
+from predlearn_cli.core.description import Cell, Description, ParameterTable
 from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training
 from predlearn_cli.core.losses import LEAST_PROBABILITY
@@ -141,7 +141,7 @@ class Kde(Learner):
 
 
 def _table_by_column(parameters: dict[str, dict[str, float]]) -> ParameterTable:
-    rows = [
+    rows: list[list[Cell]] = [
         ["" if place else column, name, float(value)]
         for column, own in parameters.items()
         for place, (name, value) in enumerate(own.items())

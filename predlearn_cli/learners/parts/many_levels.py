@@ -88,7 +88,8 @@ class LevelFits:
         means = np.column_stack([np.ones(len(left)), self.means])  # the intercept's column comes first
         within = np.pad(self.within, ((0, 0), (1, 0)))
         between = np.sqrt(self.counts * left)[:, None] * means
-        factor = np.linalg.qr(np.vstack([within, between, np.sqrt(penalty) * np.eye(q, q + 2, k=1)]), mode="r")
+        stacked = np.vstack([within, between, np.sqrt(penalty) * np.eye(q, q + 2, k=1)])
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         inverse = np.linalg.inv(factor[: q + 1, :-1])
         weights = inverse @ factor[: q + 1, -1]
         effects = (1 - left) * (means[:, -1] - means[:, :-1] @ weights)

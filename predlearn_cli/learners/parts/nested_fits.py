@@ -32,7 +32,7 @@ class NestedFits:
         recurrence, distinct = orthogonal_recurrence(training.z, self.mean, self.sd, degrees[-1], training.encoding)
         self.basis = Polynomials(exponents, recurrence)
         # A polynomial of as high a degree as its input has distinct values is 0 on all of them.
-        self.alive: Bools = (exponents < distinct).all(axis=1)
+        self.alive: Bools = np.asarray((exponents < distinct).all(axis=1))
         self.ends = np.searchsorted(exponents.sum(axis=1), degrees, "right")  # each degree's number of terms
 
         level = training.y.mean()

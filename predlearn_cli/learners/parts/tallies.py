@@ -7,7 +7,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints, cross_table, row_blocks, summed
 from predlearn_cli.core.dataset import Feature
-from predlearn_cli.core.description import ParameterTable
+from predlearn_cli.core.description import Cell, ParameterTable
 from predlearn_cli.core.threads import share
 
 VARIANCE_FLOOR = 1e-9  # of the column's variance over all classes, so that units do not matter
@@ -64,7 +64,7 @@ def log_normal(x: Floats, mean: Floats, variance: Floats) -> Floats:
 def table_by_class(parameters: dict[str, Any]) -> ParameterTable:
     """A Bayes classifier's `priors`, and its `parameters` by feature and class, with a column per class."""
     priors = parameters["priors"]
-    rows = [["prior", "", *map(float, priors.values())]]
+    rows: list[list[Cell]] = [["prior", "", *map(float, priors.values())]]
     for feature, by_class in parameters["parameters"].items():
         for place, name in enumerate(next(iter(by_class.values()))):
             rows.append(["" if place else feature, name, *(float(by_class[each][name]) for each in priors)])

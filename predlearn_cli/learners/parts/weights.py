@@ -6,7 +6,7 @@ from typing import TypeGuard
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.description import CoefficientPath, Description, ParameterTable
+from predlearn_cli.core.description import Cell, CoefficientPath, Description, ParameterTable
 from predlearn_cli.core.errors import counted
 from predlearn_cli.core.learner import Training
 from predlearn_cli.core.moments import block_moments, origin_of
@@ -30,8 +30,10 @@ def coefficient_table(
     """
     coefficients = expansion.coefficients(weights, training.encoding)
     intercepts = coefficients.pop("").tolist()
-    leading = [["intercept", *intercepts]] if constants is None else [list(pair) for pair in constants.items()]
-    rows = [[term, *values.tolist()] for term, values in coefficients.items()]
+    leading: list[list[Cell]] = [["intercept", *intercepts]]
+    if constants is not None:
+        leading = [[name, value] for name, value in constants.items()]
+    rows: list[list[Cell]] = [[term, *values.tolist()] for term, values in coefficients.items()]
     if not _is_plain(expansion):
         return [ParameterTable(["term", *headings], leading + rows)]
 
