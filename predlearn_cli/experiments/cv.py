@@ -10,9 +10,7 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.inference.metrics import metrics
 from predlearn_cli.core.inference.risk import true_risk
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.resampling.nested import winner
-from predlearn_cli.core.resampling.scores import HeldOut
-from predlearn_cli.core.resampling.selection import (
+from predlearn_cli.core.resampling.criteria import (
     CRITERIA,
     PENALTIES,
     best_values,
@@ -21,11 +19,13 @@ from predlearn_cli.core.resampling.selection import (
     must_choose,
     why_not,
 )
+from predlearn_cli.core.resampling.nested import winner
+from predlearn_cli.core.resampling.scores import HeldOut
 from predlearn_cli.core.resampling.splits import Folds
 from predlearn_cli.core.resampling.validation import Curve
 from predlearn_cli.core.runner import Runner
+from predlearn_cli.diagnostics import cautions
 from predlearn_cli.diagnostics.leaks import leaks
-from predlearn_cli.experiments import cautions
 from predlearn_cli.experiments.records import Record, Result, Run, experiment_record
 from predlearn_cli.experiments.setup import Experiment
 

@@ -8,10 +8,10 @@ from predlearn_cli.core.candidate import Candidate, GridFit
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.metrics import metrics
 from predlearn_cli.core.resampling.scores import HeldOut, Scorer
+from predlearn_cli.diagnostics import cautions
 from predlearn_cli.diagnostics.leaks import leaks, shared_rows
-from predlearn_cli.experiments import cautions
 from predlearn_cli.experiments.cv import Selection, dropped_outliers
-from predlearn_cli.experiments.models import Model
+from predlearn_cli.experiments.predictor import Model
 from predlearn_cli.experiments.records import Record, Run, experiment_record
 from predlearn_cli.experiments.setup import Experiment
 

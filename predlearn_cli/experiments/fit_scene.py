@@ -12,10 +12,10 @@ from predlearn_cli.core.candidate import Candidate, Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.metrics import metrics
-from predlearn_cli.core.resampling.selection import must_choose
+from predlearn_cli.core.resampling.criteria import must_choose
 from predlearn_cli.experiments.data_scene import MOST_POINTS, axis_label
 from predlearn_cli.experiments.fit import as_model, fit_one
-from predlearn_cli.experiments.models import Model
+from predlearn_cli.experiments.predictor import Model
 from predlearn_cli.experiments.setup import Experiment
 
 MOST_OVERLAID = 6

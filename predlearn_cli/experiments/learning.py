@@ -11,7 +11,7 @@ from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.resampling.nested import Procedure
 from predlearn_cli.core.resampling.scores import Scorer
 from predlearn_cli.core.resampling.splits import Folds, interleaved
-from predlearn_cli.experiments import cautions
+from predlearn_cli.diagnostics import cautions
 from predlearn_cli.experiments.records import Record, Run, experiment_record
 from predlearn_cli.experiments.setup import Experiment
 

@@ -13,8 +13,8 @@ from predlearn_cli.core.inference.uncertainty import batches, error_interval, es
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.resampling.nested import OuterFold, overall
 from predlearn_cli.core.resampling.scores import HeldOut
+from predlearn_cli.diagnostics import cautions
 from predlearn_cli.diagnostics.leaks import leaks
-from predlearn_cli.experiments import cautions
 from predlearn_cli.experiments.cv import dropped_outliers, prediction_columns
 from predlearn_cli.experiments.records import Record, Result, Run, experiment_record
 from predlearn_cli.experiments.setup import Experiment

@@ -10,7 +10,7 @@ from predlearn_cli.data.formats.source import Source
 from predlearn_cli.data.roles import is_row_id
 from predlearn_cli.data.schema import Schema
 from predlearn_cli.data.table import Table
-from predlearn_cli.experiments.models import load_model
+from predlearn_cli.experiments.predictor import load_model
 from predlearn_cli.experiments.records import Record, Run, record
 
 

@@ -12,8 +12,8 @@ from predlearn_cli.core.dataset import UNSUPERVISED, Task
 from predlearn_cli.core.errors import UserError, listing, suggest
 from predlearn_cli.core.losses import LOSSES, Loss
 from predlearn_cli.core.preprocessing import Preprocess
+from predlearn_cli.core.resampling.criteria import CRITERIA, why_not
 from predlearn_cli.core.resampling.nested import Procedure
-from predlearn_cli.core.resampling.selection import CRITERIA, why_not
 from predlearn_cli.data.columns.labels import label_key, labels_of
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.data.study import Study, build_study

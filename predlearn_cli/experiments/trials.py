@@ -11,8 +11,8 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.uncertainty import error_interval
+from predlearn_cli.core.resampling.criteria import choose
 from predlearn_cli.core.resampling.nested import overall
-from predlearn_cli.core.resampling.selection import choose
 from predlearn_cli.core.runner import IN_PLACE, Runner
 from predlearn_cli.experiments.cv import Selection, applicable_criteria, true_risks
 from predlearn_cli.experiments.nested import pooled

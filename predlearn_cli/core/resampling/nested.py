@@ -12,8 +12,8 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.notices import Notice
+from predlearn_cli.core.resampling.criteria import grid_edge, must_choose, needs_whole_fit, ties_with_least
 from predlearn_cli.core.resampling.scores import HeldOut, Scorer
-from predlearn_cli.core.resampling.selection import grid_edge, must_choose, needs_whole_fit, ties_with_least
 from predlearn_cli.core.resampling.splits import Folds, Splitter
 from predlearn_cli.core.resampling.validation import MAX_REFITS, Curve, Validation
 from predlearn_cli.core.runner import IN_PLACE, Runner

@@ -7,7 +7,7 @@ import numpy as np
 from predlearn_cli.core.arrays import EQUAL, Ints
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.resampling.selection import grid_edge
+from predlearn_cli.core.resampling.criteria import grid_edge
 from predlearn_cli.core.resampling.splits import Folds
 from predlearn_cli.core.resampling.strength import STRONG
 from predlearn_cli.core.resampling.validation import Curve
