@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # pip compiles what it installs, but not an editable package, which then starts slowly wherever Python may not cache.
-COMPILE := $(BIN)/python -m compileall -q predlearn_cli
+COMPILE := $(BIN)/python -m compileall -q predlearn predlearn_cli
 
 .PHONY: demo test lint format docs bench bench-full coverage-study
 

@@ -11,20 +11,17 @@ from pathlib import Path
 
 import typer
 
+import predlearn
 from predlearn_cli.commands.main import app
 from predlearn_cli.config import grid, schema, tree
-from predlearn_cli.config.load import load_config
 from predlearn_cli.core import arrays
 from predlearn_cli.core.resampling import validation
-from predlearn_cli.core.threads import cores
 from predlearn_cli.data import study
 from predlearn_cli.data.columns import column as columns
 from predlearn_cli.data.formats import arff, source, workbook
 from predlearn_cli.experiments import trials
 from predlearn_cli.experiments.catalogue import catalogue
-from predlearn_cli.experiments.cv import cross_validate
-from predlearn_cli.experiments.records import Run
-from predlearn_cli.experiments.setup import prepare
+from predlearn_cli.experiments.records import plain
 from predlearn_cli.learners import density, gradient, logistic, piecewise
 from predlearn_cli.learners.parts import polynomials
 
@@ -67,7 +64,7 @@ def learners():
             f"{option(each['axis'])}; {each['axis']['simpler']} is simpler" if each["axis"] else "",
             "<br>".join(map(option, each["options"])),
         ]
-        for each in catalogue()["learners"]
+        for each in plain(catalogue().learners)
     ]
     return table(["learner", "tasks", "axis", "options"], rows)
 
@@ -79,7 +76,7 @@ def data_sets():
             each["summary"],
             ", ".join(f"`{key}: {value}`" for key, value in each["settings"].items()),
         ]
-        for each in catalogue()["datasets"]
+        for each in plain(catalogue().datasets)
     ]
     return table(["built in", "rows", "settings"], rows)
 
@@ -137,11 +134,7 @@ def limits():
 
 
 def haberman():
-    with cores(1):
-        records = [
-            cross_validate(prepare(load_config(name, [f"grid.k={list(PUBLISHED)}"])), Run()).record
-            for name in ("haberman-published", "haberman")
-        ]
+    records = [predlearn.cv(name, grid={"k": list(PUBLISHED)}).record() for name in ("haberman-published", "haberman")]
     errors = zip(
         *([f"{row['cv_error']:.2%}" for row in each["candidates"][0]["curve"]] for each in records), strict=True
     )

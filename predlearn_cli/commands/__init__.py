@@ -1,1 +1,1 @@
-"""The command line: parse, call one experiment, hand its record to `report`, and set the exit status."""
+"""The command line: parse, call the API, show its result, and set the exit status."""

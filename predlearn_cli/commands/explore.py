@@ -8,6 +8,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from predlearn_cli.commands import options as o
+from predlearn_cli.commands.output import Output, even_if_closed
+from predlearn_cli.commands.progress import terminal_progress
+from predlearn_cli.commands.run import run_with
+from predlearn_cli.core.errors import UserError, suggest
 
 
 def describe(
@@ -22,20 +26,8 @@ def describe(
 
     Example: predlearn describe animals
     """
-    from predlearn_cli.commands.machinery import Machinery
-    from predlearn_cli.commands.output import Output
-    from predlearn_cli.config.load import load_data_or_config
-    from predlearn_cli.experiments.data_scene import data_scene
-    from predlearn_cli.experiments.describe import describe
-    from predlearn_cli.experiments.setup import read_roles
-
-    settings, output = load_data_or_config(data, set or ()), Output(format, out, quiet)
-    output.check(settings.inputs)
-    with Machinery(jobs).running(settings, output) as run:
-        roles = read_roles(settings)
-        record = describe(settings, roles, run)
-        scene = data_scene(settings, roles) if output.format == "html" and roles.features else None
-    output.deliver(record, scene)
+    result = run_with("describe", data, quiet, set=set, format=format, out=out, jobs=jobs)
+    Output(format, out, quiet).show(result)
 
 
 def init(
@@ -54,34 +46,19 @@ def init(
 
     Example: predlearn init data.csv --target outcome --out study.yaml
     """
-    from predlearn_cli.commands.machinery import Machinery
-    from predlearn_cli.commands.output import Output
     from predlearn_cli.config.json_schema import json_schema
-    from predlearn_cli.config.load import examples, load_data_or_config
-    from predlearn_cli.core.errors import UserError, suggest
-    from predlearn_cli.experiments.records import dataset_entry
-    from predlearn_cli.experiments.starter import starter_config
-    from predlearn_cli.report.words import what_was_read
+    from predlearn_cli.config.load import examples
+    from predlearn_cli.execution.files import check_outputs, write_atomically
 
     if (data is not None) + (example is not None) + schema != 1:
-        raise UserError(
-            "Give one of DATA, --example and --schema.", "For example: predlearn init data.csv --target outcome"
-        )
-    settings = (
-        None
-        if data is None
-        else load_data_or_config(
-            data, [*(set or ()), *([f"dataset.target={json.dumps(target, ensure_ascii=False)}"] if target else [])]
-        )
-    )
-    output = Output("table", out, quiet)
-    output.check(settings.inputs if settings else ())
+        remedy = "For example: predlearn init data.csv --target outcome"
+        raise UserError("Give one of DATA, --example and --schema.", remedy)
+    check_outputs({"--out": out}, [Path(data)] if data else [])
     if out and not schema and out.is_file() and out.stat().st_size:
         raise UserError(f"{out} exists, and may hold your edits.", "Name another file, or delete it first.", "--out")
-    if settings:
-        with Machinery(jobs).running(settings, output):
-            text, study = starter_config(settings, output.folder)
-        output.note(what_was_read(dataset_entry(study)))
+    output = Output(None, out, quiet)
+    if data is not None:
+        text = _starter(data, target, set or [], jobs, output)
     elif example is None:
         text = json.dumps(json_schema(), indent=1, ensure_ascii=False) + "\n"
     elif example in examples():
@@ -89,9 +66,26 @@ def init(
     else:
         raise UserError(f"There is no example '{example}'.", suggest(example, examples()), "--example")
     if out:
-        output.write(out, text)
+        write_atomically(out, text.encode(errors="replace"))
+        output.wrote(out)
     else:
-        sys.stdout.write(text)
+        with even_if_closed(sys.stdout):
+            sys.stdout.write(text)
+
+
+def _starter(data: str, target: str | None, assignments: list[str], jobs: int | None, output: Output) -> str:
+    with terminal_progress(output.quiet) as progress:
+        from predlearn_cli.api.call import Call
+        from predlearn_cli.experiments.results import DatasetSummary
+        from predlearn_cli.experiments.starter import starter_config
+        from predlearn_cli.report.words import what_was_read
+
+        keywords = {"set": assignments, "jobs": jobs, "progress": progress} | ({"target": target} if target else {})
+        call = Call.of(data, keywords, data_only=True)
+        with call.reading():
+            text, study = starter_config(call.config, output.file.parent if output.file else Path())
+    output.note(what_was_read(DatasetSummary.of(study)))
+    return text
 
 
 def list_(format: o.FormatOption = None, out: o.Out = None, quiet: o.Quiet = False) -> None:
@@ -101,9 +95,6 @@ def list_(format: o.FormatOption = None, out: o.Out = None, quiet: o.Quiet = Fal
 
     Example: predlearn list
     """
-    from predlearn_cli.commands.output import Output
-    from predlearn_cli.experiments.catalogue import catalogue
+    from predlearn_cli.api.runs import catalogue
 
-    output = Output(format, out, quiet)
-    output.check(())
-    output.deliver(catalogue())
+    Output(format, out, quiet).show(catalogue(out, format))

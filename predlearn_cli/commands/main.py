@@ -12,7 +12,8 @@ import typer
 
 from predlearn_cli import __version__
 from predlearn_cli.commands import explore, model, plot, validate, verify
-from predlearn_cli.core.errors import UserError
+from predlearn_cli.commands.output import tell
+from predlearn_cli.core.errors import UserError, system_errors
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -52,28 +53,17 @@ def _about(
 def run(arguments: list[str] | None = None) -> int:
     """One command, and its exit status."""
     try:
-        app(arguments, prog_name="predlearn")
+        with system_errors():
+            app(arguments, prog_name="predlearn")
     except SystemExit as ending:
-        # Typer turns a closed pipe into status 1, which is kept for our own bugs.
+        # Typer turns a closed pipe under --help into status 1, which is kept for our own bugs.
         return 0 if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except (UserError, OSError, MemoryError) as error:
-        from predlearn_cli.commands.output import tell
-
-        tell(f"Error: {_explained(error)}")
+    except UserError as error:
+        tell(f"Error: {error}")
         return BAD_INPUT
     return 0
-
-
-def _explained(error: Exception) -> Exception:
-    if isinstance(error, OSError):
-        return UserError(
-            f"{error.strerror or error}.", "Check the path and its permissions.", str(error.filename or "")
-        )
-    if isinstance(error, MemoryError):
-        return UserError("The machine ran out of memory.", "Use --jobs 1, a shorter grid, or fewer rows.")
-    return error
 
 
 def main() -> None:

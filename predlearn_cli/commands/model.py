@@ -6,6 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from predlearn_cli.commands import options as o
+from predlearn_cli.commands.output import Output
+from predlearn_cli.commands.run import run_with
 
 
 def fit(
@@ -27,28 +29,20 @@ def fit(
 
     Example: predlearn fit animals-logs --save model.npz
     """
-    from predlearn_cli.commands.machinery import Machinery
-    from predlearn_cli.commands.output import Output
-    from predlearn_cli.config.load import load_config
-    from predlearn_cli.experiments.fit import fit
-    from predlearn_cli.experiments.fit_scene import fit_scene
-    from predlearn_cli.experiments.gates import Gates
-
-    settings, output = load_config(config, set or ()), Output(format, out, quiet)
-    output.check(settings.inputs, save=save)
-    with Machinery(jobs, scheduler, resume).experiment(settings, output, "fit", with_test=True) as (experiment, run):
-        fitted = fit(experiment, run, saving=save is not None)
-        scene = fit_scene(experiment, fitted.chosen) if output.format == "html" else None
-    if save:
-        output.write(save, fitted.model.to_bytes())
-        if fitted.model.path.holds_rows:
-            output.note(f"{save} contains the training rows. Share it only where you could share the data.")
-    output.deliver(Gates(max_error, None, strict).apply(fitted.record, None), scene)
+    result = run_with("fit", **locals(), intervals=save is not None)
+    output = Output(format, out, quiet)
+    output.wrote(save)
+    if save and result.predictor.holds_rows:
+        output.note(f"{save} contains the training rows. Share it only where you could share the data.")
+    output.show(result)
 
 
 def predict(
     model: Annotated[Path, Argument(metavar="MODEL", help="A file from `fit --save`.")],
     data: Annotated[str, Argument(metavar="DATA", help="New rows: a data file, or - for standard input.")],
+    interval: Annotated[
+        float | None, Option(metavar="SHARE", help="Add intervals that hold this share of targets, such as 0.9.")
+    ] = None,
     set: o.Set = None,
     format: o.FormatOption = None,
     out: o.Out = None,
@@ -62,14 +56,16 @@ def predict(
 
     Example: predlearn predict model.npz new.csv --out predictions.csv
     """
-    from predlearn_cli.commands.machinery import Machinery
-    from predlearn_cli.commands.output import Output
-    from predlearn_cli.config.load import load_data_or_config
-    from predlearn_cli.experiments.gates import Gates
-    from predlearn_cli.experiments.predict import predict
-
-    settings, output = load_data_or_config(data, set or ()), Output(format, out, quiet, default="csv")
-    output.check([*settings.inputs, model])
-    with Machinery(jobs).running(settings, output) as run:
-        record = predict(model, settings, run)
-    output.deliver(Gates(strict=strict).apply(record, None))
+    result = run_with(
+        "predict",
+        data,
+        quiet,
+        model=model,
+        interval=interval,
+        set=set,
+        format=format,
+        out=out,
+        jobs=jobs,
+        strict=strict,
+    )
+    Output(format or "csv", out, quiet).show(result)

@@ -1,114 +1,87 @@
-"""Where a result goes: standard output or a file. Everything else goes to standard error."""
+"""A result goes to standard output, unless it went to a file. Everything else goes to standard error."""
 
+import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from predlearn_cli.core.errors import UserError
-from predlearn_cli.execution.files import check_outputs, write_atomically
-from predlearn_cli.experiments.records import Record
-from predlearn_cli.report import markup, pages, words
-from predlearn_cli.report.document import Subject
-from predlearn_cli.report.formats import render
-from predlearn_cli.report.pages.predict import what_was_read
+if TYPE_CHECKING:
+    from predlearn_cli.experiments.results import Result
 
 GATE_FAILED = 3
-BY_SUFFIX = {
-    ".json": "json",
-    ".csv": "csv",
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".tex": "latex",
-    ".html": "html",
-    ".htm": "html",
-    ".txt": "table",
-}
+
+
+@contextmanager
+def even_if_closed(stream: TextIO) -> Iterator[None]:
+    """A reader that has left, as `head` does, changes neither the files written nor the exit status."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def tell(text: str) -> None:
     if sys.stderr.isatty():
-        text = textwrap.fill(
-            text,
-            shutil.get_terminal_size().columns,
-            subsequent_indent="  ",
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-    print(text, file=sys.stderr)
+        width = shutil.get_terminal_size().columns
+        text = textwrap.fill(text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    with even_if_closed(sys.stderr):
+        print(text, file=sys.stderr)
 
 
 @dataclass(frozen=True)
 class Output:
-    asked: str | None
-    file: Path | None
+    format: str | None
+    file: Path | None  # which has been written already
     quiet: bool
-    default: str = "table"
-
-    @property
-    def format(self) -> str:
-        if self.asked or self.file is None:
-            return self.asked or self.default
-        if self.file.suffix.casefold() not in BY_SUFFIX and self.file.suffix:
-            raise UserError(
-                f"The ending of {self.file.name} names no format.",
-                f"Use one of {' '.join(BY_SUFFIX)}, or give --format.",
-                "--out",
-            )
-        return BY_SUFFIX.get(self.file.suffix.casefold(), self.default)
-
-    @property
-    def folder(self) -> Path:
-        """That paths in a record are relative to."""
-        return self.file.parent if self.file else Path()
-
-    def check(self, inputs: Iterable[Path | None], **others: Path | None) -> None:
-        check_outputs({"--out": self.file} | {f"--{name}": path for name, path in others.items()}, filter(None, inputs))
-        self.format  # noqa: B018
 
     def note(self, text: str) -> None:
         if not self.quiet:
             tell(text)
 
-    def write(self, path: Path, content: str | bytes) -> None:
-        write_atomically(path, content.encode() if isinstance(content, str) else content)
-        self.note(f"Wrote {path}")
+    def wrote(self, *files: Path | None) -> None:
+        for file in filter(None, files):
+            self.note(f"Wrote {file}")
 
-    def write_rows(self, path: Path, columns: Record) -> None:
-        self.write(path, markup.as_csv(list(columns), zip(*columns.values(), strict=True)))
+    def show(self, result: "Result") -> None:
+        """Ends the command, with the status of a failed gate if there is one."""
+        from predlearn_cli.api.results import text_of
+        from predlearn_cli.report import pages
 
-    def deliver(self, record: Record, subject: Subject | None = None) -> None:
-        """Results are written even when a gate fails."""
-        on_screen = self.format == "table" and self.file is None
-        if on_screen:
-            from predlearn_cli.report.terminal import Screen, show
+        on_screen = self.format in (None, "table") and self.file is None
+        if not on_screen:
+            self.say_what_was_read(result)
+        with even_if_closed(sys.stdout):
+            if on_screen:
+                from predlearn_cli.report.terminal import Screen, show
 
-            show(pages.document(record), Screen(highlight=False))
-        else:
-            self.say_what_was_read(record)
-            text = render(record, self.format, subject)
-            if self.file:
-                self.write(self.file, text)
-                for verdict in pages.verdicts(record):
-                    self.note(verdict)
-            else:
-                sys.stdout.write(text)
-        sys.stdout.flush()
-        self.conclude(record, gates_shown=on_screen and sys.stdout.isatty())
+                show(pages.document(result), Screen(highlight=False))
+            elif self.file is None:
+                sys.stdout.write(text_of(result, self.format or "table"))
+        if self.file:
+            self.wrote(self.file)
+            for verdict in pages.verdicts(result):
+                self.note(verdict)
+        self.conclude(result, gates_shown=on_screen and sys.stdout.isatty())
 
-    def say_what_was_read(self, record: Record) -> None:
-        if "input" in record or (record.get("dataset") and record["command"] != "verify"):
-            self.note(what_was_read(record) if "input" in record else words.what_was_read(record["dataset"]))
+    def say_what_was_read(self, result: "Result") -> None:
+        from predlearn_cli.report import pages
 
-    def conclude(self, record: Record, gates_shown: bool = False) -> None:
-        for warning in record["warnings"]:
-            self.note(f"Warning ({warning['code']}): {warning['message']}")
-        failed = [gate for gate in record.get("gates", ()) if not gate["passed"]]
-        for gate in () if gates_shown else failed:
-            tell(f"Gate {gate['gate']} failed. {gate['message']}")
-        if failed or record.get("reproduced") is False:
+        if summary := pages.what_was_read(result):
+            self.note(summary)
+
+    def conclude(self, result: "Result", gates_shown: bool = False) -> None:
+        for warning in result.warnings:
+            self.note(f"Warning ({warning.code}): {warning.message}")
+        for gate in result.gates or ():
+            if not gate.passed and not gates_shown:
+                tell(f"Gate {gate.gate} failed. {gate.message}")
+        if not result.passed:
             raise typer.Exit(GATE_FAILED)

@@ -1,8 +1,12 @@
 """`cv`, `select` and `nested-cv`."""
 
-from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 from predlearn_cli.commands import options as o
+from predlearn_cli.commands.output import Output
+from predlearn_cli.commands.run import run_with
 
 
 def cv(
@@ -48,6 +52,7 @@ def select(
 
 def nested_cv(
     config: o.ConfigName,
+    importance: Annotated[bool, Option("--importance", help="Shuffle each feature, to see what matters.")] = False,
     set: o.Set = None,
     format: o.FormatOption = None,
     out: o.Out = None,
@@ -65,40 +70,11 @@ def nested_cv(
 
     Example: predlearn nested-cv haberman-compare --out report.html
     """
-    _validate("nested-cv", **locals())
+    _validate("nested_cv", **locals())
 
 
-def _validate(
-    command: str,
-    config: str,
-    set: list[str] | None,
-    format: str | None,
-    out: Path | None,
-    predictions: Path | None,
-    quiet: bool,
-    jobs: int | None,
-    scheduler: str | None,
-    resume: Path | None,
-    max_error: float | None,
-    strict: bool,
-    trials: int | None = None,
-    against: Path | None = None,
-) -> None:
-    from predlearn_cli.commands.machinery import Machinery
-    from predlearn_cli.commands.output import Output
-    from predlearn_cli.config.load import load_config
-    from predlearn_cli.experiments.gates import Gates
-    from predlearn_cli.experiments.validate import validate
-
-    settings, output, gates = (
-        load_config(config, set or ()),
-        Output(format, out, quiet),
-        Gates(max_error, against, strict),
-    )
-    output.check([*settings.inputs, against], predictions=predictions)
-    with Machinery(jobs, scheduler, resume).experiment(settings, output, command, trials) as (experiment, run):
-        recorded = gates.recorded(experiment)
-        result = validate(experiment, run, command, trials, predictions is not None)
-    if predictions and result.predictions:
-        output.write_rows(predictions, result.predictions)
-    output.deliver(gates.apply(result.record, recorded), result.record)
+def _validate(function: str, **options: Any) -> None:
+    result = run_with(function, **options)
+    output = Output(options["format"], options["out"], options["quiet"])
+    output.wrote(options["predictions"])
+    output.show(result)

@@ -6,6 +6,8 @@ from typing import Annotated
 from typer import Argument
 
 from predlearn_cli.commands import options as o
+from predlearn_cli.commands.output import Output
+from predlearn_cli.commands.run import run_with
 
 
 def verify(
@@ -23,13 +25,5 @@ def verify(
 
     Example: predlearn verify record.json
     """
-    from predlearn_cli.commands.machinery import Machinery
-    from predlearn_cli.commands.output import Output
-    from predlearn_cli.experiments.gates import Gates
-    from predlearn_cli.experiments.verify import recorded_config, verify
-
-    (old, settings), output = recorded_config(record), Output(format, out, quiet)
-    output.check(settings.inputs)
-    with Machinery(jobs, scheduler).running(settings, output) as run:
-        result = verify(record, old, settings, run)
-    output.deliver(Gates(strict=strict).apply(result, None))
+    result = run_with("verify", record, quiet, format=format, out=out, jobs=jobs, scheduler=scheduler, strict=strict)
+    Output(format, out, quiet).show(result)

@@ -1,11 +1,14 @@
 """A config's learners and grids, checked against what each learner declares."""
 
+from typing import Any
+
 from predlearn_cli.config import grid, scalars
 from predlearn_cli.config.schema import CandidateKeys, ConfigKeys, PreprocessKeys
 from predlearn_cli.config.settings import CandidateSettings
 from predlearn_cli.config.tree import Key, Tree
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.learner import Learner
+from predlearn_cli.core.resampling.nested import BLEND, OVERALL
 from predlearn_cli.learners import LEARNERS
 
 
@@ -21,37 +24,44 @@ def candidates_of(keys: ConfigKeys, tree: Tree) -> list[CandidateSettings]:
     candidates = [_candidate(each, keys.preprocess, tree, ("candidates", i)) for i, each in enumerate(keys.candidates)]
     names = [candidate.name for candidate in candidates]
     for index, name in enumerate(names):
-        if name in names[:index] or name == "overall":
+        if name in names[:index] or name in (OVERALL, BLEND):
             place = tree.place(("candidates", index))
             raise UserError(f"The name '{name}' is taken.", "Give this candidate a `name` of its own.", place)
     return candidates
 
 
 def _candidate(keys: CandidateKeys, shared: PreprocessKeys, tree: Tree, home: Key) -> CandidateSettings:
-    written = dict(keys.learner) if isinstance(keys.learner, dict) else {"name": keys.learner}
+    learner, inline_axis = (
+        (keys.learner, {}) if isinstance(keys.learner, Learner) else _learner(keys.learner, tree, home)
+    )
+    written = dict(keys.grid or {})
+    written |= {key: value for key, value in inline_axis.items() if key not in written}
+    axes = {}
+    for key, value in written.items():
+        with tree.at(*home, "grid", key):
+            if (option := learner.grid_option(key)) is None:
+                raise ValueError(f"'{key}' cannot stand in a grid of {learner.name}. {_grid_keys(learner, key)}")
+            axes[key] = grid.axis_values(option, value)
+    with tree.at(*home, "grid"):
+        points = grid.points(axes)
+    own = keys.preprocess.model_dump(exclude_unset=True) if keys.preprocess else {}
+    return CandidateSettings(keys.name or learner.name, learner, axes, points, shared.model_copy(update=own))
+
+
+def _learner(keys: Any, tree: Tree, home: Key) -> tuple[Learner, dict[str, Any]]:
+    """The learner; and its axis, if that stands among its options: `{name: knn, k: 5}` is a grid of one."""
+    written = dict(keys) if isinstance(keys, dict) else {"name": keys}
     with tree.at(*home, "learner"):
         kind = LEARNERS[scalars.word(written.pop("name", None), LEARNERS)]
-    axes_written, options = dict(keys.grid or {}), {}
-    if kind.axis and kind.axis.name in written:  # `learner: {name: knn, k: 5}` is a grid of one
-        axes_written.setdefault(kind.axis.name, written.pop(kind.axis.name))
+    axis = {kind.axis.name: written.pop(kind.axis.name)} if kind.axis and kind.axis.name in written else {}
+    options = {}
     for key, value in written.items():
         with tree.at(*home, "learner", key):
             if key not in kind.options():
                 raise ValueError(f"{kind.name} has no option '{key}'. {suggest(key, kind.options()) or 'It has none.'}")
             if value is not None:
                 options[key] = scalars.option_value(kind.options()[key], value)
-    learner, axes = kind(**options), {}
-    for key, value in axes_written.items():
-        with tree.at(*home, "grid", key):
-            if (option := learner.grid_option(key)) is None:
-                raise ValueError(f"'{key}' cannot stand in a grid of {kind.name}. {_grid_keys(learner, key)}")
-            axes[key] = grid.axis_values(option, value)
-    with tree.at(*home, "grid"):
-        if kind.axis and kind.axis.name not in axes:
-            raise ValueError(f"{kind.name} needs values for {kind.axis.name}. Add `grid: {{{kind.axis.name}: […]}}`.")
-        points = grid.points(axes)
-    own = keys.preprocess.model_dump(exclude_unset=True) if keys.preprocess else {}
-    return CandidateSettings(keys.name or kind.name, learner, axes, points, shared.model_copy(update=own))
+    return kind(**options), axis
 
 
 def _grid_keys(learner: Learner, key: str) -> str:

@@ -9,19 +9,20 @@ from predlearn_cli.core.losses import LOSS_NAMES
 from predlearn_cli.data.builtin import BUILT_IN
 from predlearn_cli.learners import LEARNERS
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 # Editors follow YAML's own typing, under which 1e-3 may be text and the name 2020 is a number.
-NUMBER: Schema = {"type": ["number", "string"], "pattern": r"^[-+.\d][-+.\deE_]*$"}
-NAME: Schema = {"type": ["string", "number", "boolean"]}
+NUMBER: JsonSchema = {"type": ["number", "string"], "pattern": r"^[-+.\d][-+.\deE_]*$"}
+NAME: JsonSchema = {"type": ["string", "number", "boolean"]}
 
 
-def json_schema() -> Schema:
+def json_schema() -> JsonSchema:
     schema = ConfigKeys.model_json_schema()
     dataset = schema["$defs"]["DatasetKeys"]["properties"]
     for key, entry in dataset.items():
         kinds = [each.get("type") for each in entry.get("anyOf", [entry]) if "enum" not in each]
         if key != "skip" and {"array", "string"} & set(kinds):
             forms = [NAME, {"type": "array", "items": NAME}] if "array" in kinds else [NAME]
+            forms += [{"type": "object"}] if "object" in kinds else []
             dataset[key] = {"description": entry["description"], "anyOf": forms}
         elif "number" in kinds:
             dataset[key] = {"description": entry["description"], **NUMBER}
@@ -35,6 +36,8 @@ def json_schema() -> Schema:
         {"enum": list(LOSS_NAMES)},
         {"type": "object", "required": ["costs"], "properties": {"costs": {"type": "object"}}},
     ]
+    goal = {"type": "object", "properties": dict.fromkeys(("sensitivity", "specificity"), NUMBER)}
+    top["threshold"]["anyOf"] = [NUMBER, goal | {"additionalProperties": False}]
     schema["$defs"] |= {"Learner": _learner(), "Grid": _grid()}
     for properties in (top, schema["$defs"]["CandidateKeys"]["properties"]):
         for key in ("learner", "grid"):
@@ -42,7 +45,7 @@ def json_schema() -> Schema:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "predlearn config"}
 
 
-def _option(option: Option) -> Schema:
+def _option(option: Option) -> JsonSchema:
     kind = (
         {"enum": list(option.choices)}
         if option.choices
@@ -51,7 +54,7 @@ def _option(option: Option) -> Schema:
     return {"description": option.help, **kind}
 
 
-def _learner() -> Schema:
+def _learner() -> JsonSchema:
     mappings = [
         {
             "type": "object",
@@ -65,7 +68,7 @@ def _learner() -> Schema:
     return {"anyOf": [{"enum": list(LEARNERS)}, *mappings]}
 
 
-def _grid() -> Schema:
+def _grid() -> JsonSchema:
     span = {"type": "object", "required": ["from", "to"], "additionalProperties": False}
     span["properties"] = {key: {"type": "boolean"} if key == "log" else NUMBER for key in RANGE_KEYS}
     options = [option for learner in LEARNERS.values() for option in [learner.axis, *learner.options().values()]]

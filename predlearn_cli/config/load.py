@@ -1,6 +1,7 @@
 """Finding, reading and checking a config."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from pydantic import BaseModel, ValidationError
 
 from predlearn_cli.config import scalars
 from predlearn_cli.config.candidates import candidates_of
+from predlearn_cli.config.keywords import NO_KEYWORDS, Keywords, drop_rivals
 from predlearn_cli.config.schema import CandidateKeys, ConfigKeys, DatasetKeys, PreprocessKeys, SplitKeys
-from predlearn_cli.config.settings import Config, Costs, reading_of
+from predlearn_cli.config.settings import Config, CostTable, reading_of
 from predlearn_cli.config.tree import MAX_BYTES, Key, Tree
+from predlearn_cli.core.decision import ThresholdGoal
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.losses import LOSS_NAMES
 from predlearn_cli.core.resampling.splits import Splitter
@@ -34,66 +37,82 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "outer": SplitKeys,
     "candidates": CandidateKeys,
 }
-_RIVALS = [("name", "path"), ("folds", "holdout", "column")]  # --set of one replaces the others
 
 
 def examples() -> dict[str, Path]:
     return {file.stem: file for file in sorted(shipped("configs").glob("*.yaml"), key=lambda file: file.stem)}
 
 
-def load_config(name: str, assignments: Sequence[str] = ()) -> Config:
-    """From a file, or an example's name."""
+def find_config(name: str) -> Path:
+    """A file, or an example by its name."""
     file = Path(name)
-    if not file.exists() or file.is_dir():
-        if (
-            example := examples().get(name.removeprefix("configs/").removesuffix(".yaml"))
-        ) is None or file.parent.name not in ("", "configs"):
-            nearest = suggest(name, [*examples(), *(other.name for other in Path().glob("*.y*ml"))])
-            raise UserError(
-                f"'{name}' is neither a config file nor an example.",
-                nearest if nearest.startswith("Did") else "`predlearn list` shows the examples.",
-            )
-        file = example
+    if file.exists() and not file.is_dir():
+        return file
+    example = examples().get(name.removeprefix("configs/").removesuffix(".yaml"))
+    if example is None or file.parent.name not in ("", "configs"):
+        nearest = suggest(name, [*examples(), *(other.name for other in Path().glob("*.y*ml"))])
+        remedy = nearest if nearest.startswith("Did") else "`predlearn list` shows the examples."
+        raise UserError(f"'{name}' is neither a config file nor an example.", remedy)
+    return example
+
+
+def names_a_config(name: str) -> bool:
+    """Rather than a built-in data set or a data file."""
+    is_example = name in examples() and name not in BUILT_IN and not Path(name).exists()
+    return is_example or Path(name).suffix.casefold() in CONFIG_SUFFIXES
+
+
+def load_config(name: str, assignments: Sequence[str] = (), keywords: Keywords = NO_KEYWORDS) -> Config:
+    """From a file, or an example's name."""
+    file = find_config(name)
     with file.open("rb") as stream:
         content = stream.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise UserError(
-            f"A config is limited to {MAX_BYTES:,} bytes.", "If this is data, start with `predlearn init`.", file.name
-        )
+        remedy = "If this is data, start with `predlearn init`."
+        raise UserError(f"A config is limited to {MAX_BYTES:,} bytes.", remedy, file.name)
     tree = Tree.parse(content.decode(encoding_of(content), errors="replace"), file.name)
     # An example has no folder of the user's, so a path given with --set starts from the current one.
-    return check(tree, assignments, file.parent if Path(name).is_file() else Path(), file)
+    return check(tree, assignments, file.parent if Path(name).is_file() else Path(), file, keywords)
 
 
-def load_data_or_config(name: str, assignments: Sequence[str] = ()) -> Config:
+def load_data_or_config(name: str, assignments: Sequence[str] = (), keywords: Keywords = NO_KEYWORDS) -> Config:
     """A built-in data set, a data file, or a config."""
-    is_example = name in examples() and name not in BUILT_IN and not Path(name).exists()
-    if is_example or Path(name).suffix.casefold() in CONFIG_SUFFIXES:
-        return load_config(name, assignments)
-    return check(Tree("the command line", {"dataset": name}), assignments, Path())
+    if names_a_config(name):
+        return load_config(name, assignments, keywords)
+    return check(Tree("the command line", {"dataset": name}), assignments, Path(), None, keywords)
 
 
-def check(tree: Tree, assignments: Sequence[str], folder: Path, file: Path | None = None) -> Config:
+def check(
+    tree: Tree, assignments: Sequence[str], folder: Path, file: Path | None = None, keywords: Keywords = NO_KEYWORDS
+) -> Config:
+    """`folder` is where the tree's paths start from."""
+    tree.root = {key: _long_form(key, value) for key, value in tree.root.items()}
+    keywords.apply(tree)
     for assignment in assignments:
         tree.set(assignment, _SHORT_FORMS)
         section, _, key = assignment.partition("=")[0].strip().partition(".")
-        for rival in (rival for rivals in _RIVALS if key in rivals for rival in rivals if rival != key):
-            if section in ("dataset", "cv", "outer"):
-                tree.root[section].pop(rival, None)
-    root = {
-        key: _SHORT_FORMS[key](value) if key in _SHORT_FORMS and isinstance(value, str) else value
-        for key, value in tree.root.items()
-    }
+        if section in ("dataset", "cv", "outer"):
+            drop_rivals(tree.root[section], key)
+    known = ConfigKeys.model_fields
+    given = {key: _long_form(key, value) for key, value in tree.root.items() if value is not None or key not in known}
     try:
-        keys = ConfigKeys.model_validate(
-            {key: value for key, value in root.items() if value is not None or key not in ConfigKeys.model_fields}
-        )
+        keys = ConfigKeys.model_validate(given)
     except ValidationError as error:
         raise _explain(error, tree) from None
     cv, outer = (_splitter(keys, key, tree) for key in ("cv", "outer"))
     fold_columns = {f"{each.key}.column": each.column for each in (cv, outer) if each.column}
+    if keywords.frame is None:
+        _check_source(keys.dataset, folder, tree)
     request = _request(keys.dataset, fold_columns, folder, tree)
-    return Config(keys, request, candidates_of(keys, tree), cv, outer, _loss(keys.loss, tree), tree, file)
+    request = replace(request, frame=keywords.frame, test_frame=keywords.test_frame)
+    candidates = candidates_of(keys, tree)
+    return Config(
+        keys, request, candidates, cv, outer, _loss(keys.loss, tree), _threshold(keys.threshold, tree), tree, file
+    )
+
+
+def _long_form(key: str, value: Any) -> Any:
+    return _SHORT_FORMS[key](value) if key in _SHORT_FORMS and isinstance(value, str) else value
 
 
 def _explain(error: ValidationError, tree: Tree) -> UserError:
@@ -124,7 +143,7 @@ def _explain(error: ValidationError, tree: Tree) -> UserError:
     return UserError(f"Expected {expected}, found {scalars.shown(fault['input'])}.", place=tree.place(key))
 
 
-def _request(keys: DatasetKeys, fold_columns: dict[str, str], folder: Path, tree: Tree) -> Request:
+def _check_source(keys: DatasetKeys, folder: Path, tree: Tree) -> None:
     with tree.at("dataset"):
         if (keys.name is None) == (keys.path is None):
             raise ValueError("Give either a built-in `name` or a file's `path`.")
@@ -135,6 +154,9 @@ def _request(keys: DatasetKeys, fold_columns: dict[str, str], folder: Path, tree
                 f"'{unknown}' is not a built-in data set{' or a file' * bool(is_bare_word)}. "
                 + suggest(unknown, BUILT_IN)
             )
+
+
+def _request(keys: DatasetKeys, fold_columns: dict[str, str], folder: Path, tree: Tree) -> Request:
     settings = dict(GENERATORS[keys.name].defaults) if keys.name in GENERATORS else {}
     for key in ("n", "noise", "slope", "centres", "inputs", "relevant"):
         if (value := getattr(keys, key)) is not None:
@@ -179,10 +201,14 @@ def _splitter(keys: ConfigKeys, key: str, tree: Tree) -> Splitter:
             raise ValueError(
                 "Leave-one-out, given folds and folds in time are the same at every repeat. Remove `repeats`."
             )
-    return Splitter(split.folds or 5, split.repeats, split.holdout, split.column, key)
+        if (split.start or split.gap) and not keys.dataset.time:
+            raise ValueError("`start` and `gap` are for folds in time. Set `dataset.time`, or remove them.")
+        if split.start and (split.holdout or split.column):
+            raise ValueError("A holdout or a column of folds fixes where testing starts. Remove `start`.")
+    return Splitter(split.folds or 5, split.repeats, split.holdout, split.column, key, split.start, split.gap)
 
 
-def _loss(written: Any, tree: Tree) -> str | Costs | None:
+def _loss(written: Any, tree: Tree) -> str | CostTable | None:
     with tree.at("loss"):
         if not isinstance(written, dict):
             return None if written is None else scalars.word(written, LOSS_NAMES)
@@ -192,3 +218,18 @@ def _loss(written: Any, tree: Tree) -> str | Costs | None:
         return {
             true: {predicted: scalars.number(cost) for predicted, cost in row.items()} for true, row in costs.items()
         }
+
+
+def _threshold(written: Any, tree: Tree) -> float | ThresholdGoal | None:
+    def share(value: Any) -> float:
+        if not 0 < (number := scalars.number(value)) <= 1:
+            raise ValueError(f"Expected a fraction above 0 and at most 1, such as 0.9 for 90%; found {value}.")
+        return number
+
+    with tree.at("threshold"):
+        if not isinstance(written, dict):
+            return None if written is None else share(written)
+        if list(written) not in (["sensitivity"], ["specificity"]):
+            raise ValueError("Write a probability, {sensitivity: 0.9} or {specificity: 0.9}.")
+        ((measure, least),) = written.items()
+        return ThresholdGoal(measure, share(least))

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from predlearn_cli.config import scalars
 from predlearn_cli.core.dataset import Task
 from predlearn_cli.core.preprocessing import OutlierRule, Scale
+from predlearn_cli.core.resampling.procedure import Combine
 from predlearn_cli.data.formats.dialect import SPACES
 
 MAX_GENERATED_ROWS = 10_000_000
@@ -69,7 +70,9 @@ Truth = Annotated[bool, BeforeValidator(scalars.truth)]
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Missing = Annotated[list[str] | dict[str, list[str]], BeforeValidator(_missing)]
 LearnerKey = Annotated[Any, Field(description="a name, or a mapping of `name` and the learner's options")]
-GridKey = Annotated[dict[str, Any] | None, Field(description="the values to try, by key")]
+GridKey = Annotated[
+    dict[str, Any] | None, Field(description="the values to try, by key; by default, the learner's own")
+]
 FitOn = Literal["train", "all"]
 Criterion = Literal["cv", "one-se", "fpe", "schwarz", "gcv", "vc", "strength"]
 Decimal = Literal[".", ","]
@@ -99,6 +102,7 @@ class DatasetKeys(Section):
         default=None, description="by default, what the learner and the target imply"
     )
     levels: Names | None = Field(default=None, description="an ordinal target's levels, lowest first")
+    positive: str | None = Field(default=None, description="of two classes, the one of interest; by default the rarer")
     group: str | None = Field(default=None, description="a column; no split separates rows that share its value")
     time: str | None = Field(default=None, description="a column; every split trains on strictly earlier times")
     independent: Truth = Field(
@@ -148,6 +152,9 @@ class PreprocessKeys(Section):
     outliers: Annotated[OutlierRule, words(OutlierRule)] = Field(
         default="none", description="drops training rows beyond 1.5 IQR or 3 sd; held-out rows are always scored"
     )
+    screen: Annotated[Whole, Field(ge=1)] | None = Field(
+        default=None, description="keeps so many features: those most associated with the target in the training rows"
+    )
 
 
 class SplitKeys(Section):
@@ -161,6 +168,12 @@ class SplitKeys(Section):
         default=None, description="instead of folds: the share of rows to hold out once"
     )
     column: str | None = Field(default=None, description="instead of folds: the column that gives each row's fold")
+    start: Annotated[Number, Field(gt=0, lt=1)] | None = Field(
+        default=None, description="under `time`: the share of rows that the first fold trains on"
+    )
+    gap: Annotated[Whole, Field(ge=0)] = Field(
+        default=0, description="under `time`: the timestamps left out of training before each held-out block"
+    )
 
 
 class CandidateKeys(Section):
@@ -177,6 +190,9 @@ class ConfigKeys(Section):
     candidates: list[CandidateKeys] | None = Field(
         default=None, max_length=100, description="instead of `learner` and `grid`: several, compared on the same folds"
     )
+    combine: Annotated[Combine, words(Combine)] = Field(
+        default="pick", description="takes the best candidate, or averages them by weights learned on held-out rows"
+    )
     preprocess: PreprocessKeys = Field(
         default_factory=PreprocessKeys, description="what is learned from training rows first"
     )
@@ -187,5 +203,10 @@ class ConfigKeys(Section):
     )
     loss: Any = Field(
         default=None, description="a name, or `{costs: {TRUE: {PREDICTED: cost}}}`; by default, the task's"
+    )
+    threshold: Any = Field(
+        default=None,
+        description="the probability from which the positive class is answered; or `{sensitivity: 0.9}` or "
+        "`{specificity: 0.9}`, to learn it",
     )
     seed: Annotated[Whole, Field(ge=0)] = Field(default=0, description="for folds, random starts and generators")

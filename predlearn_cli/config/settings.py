@@ -10,6 +10,7 @@ from typing import Any
 from predlearn_cli.config.schema import ConfigKeys, DatasetKeys, PreprocessKeys, SplitKeys
 from predlearn_cli.config.tree import Tree
 from predlearn_cli.core.candidate import Params
+from predlearn_cli.core.decision import ThresholdGoal
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner
 from predlearn_cli.core.resampling.splits import Splitter
@@ -18,8 +19,9 @@ from predlearn_cli.data.cells import Reading
 from predlearn_cli.data.formats.reader import files_behind
 from predlearn_cli.data.formats.source import STANDARD_INPUT
 from predlearn_cli.data.roles import Request
+from predlearn_cli.learners import LEARNERS
 
-Costs = dict[str, dict[str, float]]
+CostTable = dict[str, dict[str, float]]
 _INNER_KEYS = {*DatasetKeys.model_fields, *PreprocessKeys.model_fields, *SplitKeys.model_fields, "estimator"}
 
 
@@ -31,10 +33,15 @@ class CandidateSettings:
     grid: list[Params]
     preprocess: PreprocessKeys
 
+    @property
+    def is_named(self) -> bool:
+        """Whether a config could ask for this learner."""
+        return self.learner.rerunnable and LEARNERS.get(self.learner.name) is type(self.learner)
+
     def resolved(self) -> dict[str, Any]:
-        options = {key: getattr(self.learner, key) for key in self.learner.options() if key not in self.axes}
-        learner = {"name": self.learner.name} | {key: value for key, value in options.items() if value is not None}
-        return {"learner": learner, "grid": self.axes, "preprocess": self.preprocess.model_dump()}
+        options = {key: value for key, value in self.learner.settings().items() if key not in self.axes}
+        preprocess = self.preprocess.model_dump(exclude_none=True)
+        return {"learner": {"name": self.learner.name} | options, "grid": self.axes, "preprocess": preprocess}
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,8 @@ class Config:
     candidates: list[CandidateSettings]
     cv: Splitter
     outer: Splitter
-    loss: str | Costs | None
+    loss: str | CostTable | None
+    threshold: float | ThresholdGoal | None
     tree: Tree
     file: Path | None
 
@@ -55,17 +63,30 @@ class Config:
         bundled = [shipped("datasets") / f"{self.request.name}.csv"] if self.request.name else []
         return [*filter(None, [self.file]), *bundled, *(file for path in paths for file in files_behind(path))]
 
+    @property
+    def not_rerunnable(self) -> str | None:
+        """Why a record's config would not be enough to run it again."""
+        if self.request.frame is not None or self.request.test_frame is not None:
+            return "its data was a DataFrame"
+        objects = [each.name for each in self.candidates if not each.is_named]
+        return f"its learner {objects[0]} was a Python object" if objects else None
+
     def resolved(self, record_folder: Path) -> dict[str, Any]:
         """As a config with every default spelled out, and its paths relative to the record."""
         dataset = self.keys.dataset.model_dump(exclude_defaults=True) | self.request.settings
         for key in ("path", "test"):
             if path := getattr(self.request, key):
                 dataset[key] = relative_path(path, record_folder)
-        methods: dict[str, Any] = {"preprocess": self.keys.preprocess.model_dump()}
+        methods: dict[str, Any] = {"preprocess": self.keys.preprocess.model_dump(exclude_none=True)}
         if self.keys.candidates:
             methods["candidates"] = [{"name": each.name, **each.resolved()} for each in self.candidates]
+            methods["combine"] = self.keys.combine
         elif self.candidates:
             methods = self.candidates[0].resolved()
+        if isinstance(self.threshold, ThresholdGoal):
+            methods["threshold"] = {self.threshold.measure: self.threshold.least}
+        elif self.threshold is not None:
+            methods["threshold"] = self.threshold
         splits = {splitter.key: _split_keys(splitter) for splitter in (self.cv, self.outer)}
         return {"dataset": dataset, **methods, **splits, "seed": self.keys.seed}
 
@@ -83,7 +104,13 @@ class Config:
 
 
 def relative_path(path: str, folder: Path) -> str:
-    return path if path == STANDARD_INPUT else Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
+    if path == STANDARD_INPUT:
+        return path
+    whole = Path(path).resolve()
+    try:
+        return Path(os.path.relpath(whole, folder.resolve())).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return whole.as_posix()
 
 
 def reading_of(keys: DatasetKeys) -> Reading:
@@ -93,10 +120,8 @@ def reading_of(keys: DatasetKeys) -> Reading:
 
 
 def _split_keys(splitter: Splitter) -> dict[str, Any]:
+    in_time = {key: value for key, value in (("start", splitter.start), ("gap", splitter.gap)) if value}
     if splitter.column:
-        return {"column": splitter.column}
-    return (
-        {"holdout": splitter.holdout, "repeats": splitter.repeats}
-        if splitter.holdout
-        else {"folds": splitter.folds, "repeats": splitter.repeats}
-    )
+        return {"column": splitter.column, **in_time}
+    way = {"holdout": splitter.holdout} if splitter.holdout else {"folds": splitter.folds}
+    return {**way, "repeats": splitter.repeats, **in_time}

@@ -45,6 +45,11 @@ class Tree:
         known = next((self.places[key[:n]] for n in range(len(key), 0, -1) if key[:n] in self.places), self.source)
         return known if known.startswith("--set") or not key else f"{known}, {'.'.join(map(str, key))}"
 
+    def replace_place(self, key: Key, place: str) -> None:
+        """Notes that this key, and all under it, now come from there."""
+        self.places = {known: where for known, where in self.places.items() if known[: len(key)] != key}
+        self.places[key] = place
+
     @contextmanager
     def at(self, *key: str | int) -> Iterator[None]:
         """Turns a ValueError about this key into a placed UserError."""
@@ -65,8 +70,7 @@ class Tree:
             step: Any = _position(node, part, place) if isinstance(node, list) else part
             key = (*key, step)
             if depth == len(parts):
-                self.places = {known: where for known, where in self.places.items() if known[: len(key)] != key}
-                self.places[key] = place
+                self.replace_place(key, place)
                 node[step] = text if text in (",", "|", "-", "?") or text[:1] == "%" else self._load(text, key, place)
                 break
             child = node[step] if isinstance(node, list) else node.get(step)
@@ -93,7 +97,8 @@ class Tree:
             if isinstance(node, yaml.SequenceNode):
                 self.places |= {(*key, i): place(item.start_mark) for i, item in enumerate(node.value)}
                 return [convert(item, (*key, i)) for i, item in enumerate(node.value)]
-            mapping, merged = {}, {}
+            mapping: dict[str, Any] = {}
+            merged: dict[str, Any] = {}
             for name_node, value in node.value:
                 name, here = name_node.value, place(name_node.start_mark)
                 if not isinstance(name, str):
@@ -101,8 +106,10 @@ class Tree:
                 if name in mapping:
                     first = self.places[(*key, name)].rpartition(", ")[2]
                     raise UserError(f"The key '{name}' is repeated (first at {first}).", "Keep one.", here)
-                if name == "<<" and isinstance(value, yaml.MappingNode):
-                    merged = convert(value, key)
+                sources = value.value if isinstance(value, yaml.SequenceNode) else [value]
+                if name == "<<" and all(isinstance(source, yaml.MappingNode) for source in sources):
+                    for source in reversed(sources):  # the earlier of two wins
+                        merged |= convert(source, key)
                 else:
                     self.places[(*key, name)] = here
                     mapping[name] = _null_as_none(convert(value, (*key, name)))
@@ -127,6 +134,15 @@ class Tree:
         except yaml.YAMLError:
             raise UserError("This is not a text file.", "Name a YAML config.", fixed_place or self.source) from None
         return None if root is None else _null_as_none(convert(root, key))
+
+
+def as_written(value: Any) -> Any:
+    """Values from JSON or Python have types already, so their text must stay text."""
+    if isinstance(value, dict):
+        return {key: as_written(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [as_written(entry) for entry in value]
+    return Quoted(value) if isinstance(value, str) else value
 
 
 def _null_as_none(value: Any) -> Any:

@@ -1,8 +1,9 @@
 """A learner with its grid and preprocessing, and its fit to one set of rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,34 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.learner import Learner, ModelPath, Training
-from predlearn_cli.core.notices import AT_LIMIT, SKIPPED, Notice
-from predlearn_cli.core.preprocessing import Encoding, Preprocess, unchanged
+from predlearn_cli.core.learner import Learner, ModelPath, Prediction, Training
+from predlearn_cli.core.notices import Notice, Remarks
+from predlearn_cli.core.preprocessing import Encoding, Preprocess
 
 Params = dict[str, Any]
+Predictions = Iterable[tuple[Sequence[int], Prediction]]
+"""Each path's places in the grid, and what it predicts."""
+
+
+def spelling(value: Any) -> str:
+    """What tells grid values apart: to scikit-learn, 1 and 1.0 are different settings."""
+    return repr(value)
+
+
+def distinct(values: Iterable[Any]) -> list[Any]:
+    return list({spelling(value): value for value in values}.values())
+
+
+def grid_points(axes: dict[str, list[Any]]) -> list[Params]:
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
 @dataclass(frozen=True)
-class Strand:
-    """The grid values that one path covers."""
+class PathGrid:
+    """The part of a grid that one path covers."""
 
     learner: Learner
-    values: Sequence[Any]
+    values: Sequence[Any]  # of the learner's axis
     indices: Sequence[int]  # into the grid
 
 
@@ -32,17 +48,14 @@ class GridFit:
 
     encoding: Encoding
     paths: list[tuple[Sequence[int], ModelPath]]
-    size: int
-    notices: tuple[Notice, ...]
+    size: int  # of the grid
+    class_sizes: Ints  # (classes,) training rows
+    remarks: Remarks
     kept: Ints | None = None  # the training rows left by outlier removal, if it dropped any
 
-    @property
-    def skipped(self) -> list[str]:
-        return [notice.message for notice in self.notices if notice.code == SKIPPED]
-
-    @property
-    def warnings(self) -> list[Notice]:
-        return [notice for notice in self.notices if notice.code not in (SKIPPED, AT_LIMIT)]
+    def predictions(self, x: Floats, overwrite: bool = False) -> Predictions:
+        z = self.encoding.apply(x, overwrite)
+        return ((indices, path.predict(z)) for indices, path in self.paths)
 
     @property
     def dof(self) -> Floats:
@@ -56,74 +69,131 @@ class GridFit:
 class Candidate:
     name: str
     learner: Learner
-    grid: Sequence[Params]  # ascending, the last key fastest
+    grid: Sequence[Params]  # ascending, the last key fastest; without the learner's axis until it is `completed`
     preprocess: Preprocess
+    default_keys: tuple[str, ...] = ()  # those whose values the learner proposed
+
+    def at(self, params: Params) -> "Candidate":
+        return replace(self, grid=[params])
 
     def only(self, index: int) -> "Candidate":
-        return replace(self, grid=[self.grid[index]])
+        return self.at(self.grid[index])
+
+    def placed(self, notices: Iterable[Notice]) -> list[tuple[Notice, Params]]:
+        """Each with the grid value that it concerns, if it concerns one."""
+        return [(notice, self.grid[notice.index] if notice.index >= 0 else {}) for notice in notices]
+
+    @property
+    def is_complete(self) -> bool:
+        return self.learner.axis is None or self.learner.axis.name in self.grid[0]
+
+    def completed(self, data: Dataset, seed: int) -> "Candidate":
+        """With the learner's default grid for these rows, unless its axis has values already."""
+        if self.learner.axis is None or self.is_complete:
+            return self
+        learner, _ = self.learner.at(self.grid[0] | {self.learner.axis.name: None})
+        proposed = learner.default_grid(self.prepare(data, seed, needs_dof=False, medians=_gap_fillers(data)))
+        if self.learner.axis.name not in proposed:
+            name = self.learner.axis.name
+            raise UserError(f"{self.name} has no default values for {name}.", f"Add `grid: {{{name}: […]}}`.", "grid")
+        defaults = {key: np.asarray(values).tolist() for key, values in proposed.items() if key not in self.grid[0]}
+        grid = [given | default for given in self.grid for default in grid_points(defaults)]
+        completed = replace(self, grid=grid, default_keys=tuple(defaults))
+        completed.check(data)
+        return completed
+
+    def check(self, data: Dataset) -> None:
+        """Raises UserError, before any work, for data that the learner cannot handle."""
+        screened = self.preprocess.screened(data)
+        for each in self.path_grids:
+            each.learner.check(screened, each.values, screened.inputs)
 
     @cached_property
     def axes(self) -> dict[str, list[Any]]:
         """The values of each grid key that has several."""
-        values = {key: list(dict.fromkeys(params[key] for params in self.grid)) for key in self.grid[0]}
+        values = {key: distinct(params[key] for params in self.grid) for key in self.grid[0]}
         return {key: each for key, each in values.items() if len(each) > 1}
 
     @cached_property
-    def strands(self) -> list[Strand]:
-        members: dict[Learner, list[tuple[Any, int]]] = {}
+    def path_grids(self) -> list[PathGrid]:
+        axis = self.learner.axis.name if self.learner.axis else None
+        by_settings: dict[str, list[int]] = {}
         for index, params in enumerate(self.grid):
-            learner, value = self.learner.at(params)
-            members.setdefault(learner, []).append((value, index))
-        return [Strand(learner, [v for v, _ in pairs], [i for _, i in pairs]) for learner, pairs in members.items()]
+            settings = [value for key, value in params.items() if key != axis]
+            by_settings.setdefault(spelling(settings), []).append(index)
+        grids = []
+        for indices in by_settings.values():
+            learner, _ = self.learner.at(self.grid[indices[0]])
+            grids.append(PathGrid(learner, [self.grid[i][axis] if axis else None for i in indices], indices))
+        return grids
 
-    def feasible(self, rows: int, encoding: Encoding) -> tuple[list[Strand], list[Notice]]:
-        """The strands cut down to what so many rows can fit, and notices of where they were cut."""
-        strands, notices = [], []
-        for strand in self.strands:
-            values, indices = [], []
-            for value, index in zip(strand.values, strand.indices, strict=True):
-                if reason := strand.learner.why_infeasible(value, rows, encoding):
-                    notices.append(Notice(SKIPPED, reason, index))
-                else:
-                    values.append(value)
-                    indices.append(index)
-            if values:
-                strands.append(Strand(strand.learner, values, indices))
-                if isinstance(values[-1], int) and strand.learner.why_infeasible(values[-1] + 1, rows, encoding):
-                    notices.append(Notice(AT_LIMIT, "", indices[-1]))
-        return strands, notices
+    @property
+    def gives_probabilities(self) -> bool:
+        learners = [each.learner for each in self.path_grids] if self.is_complete else [self.learner]
+        return all(learner.gives_probabilities for learner in learners)
+
+    def feasible(self, rows: int, encoding: Encoding) -> tuple[list[PathGrid], Remarks]:
+        """The path grids cut down to what so many rows can fit, and where they were cut."""
+        grids = []
+        skipped: dict[int, str] = {}
+        at_limit = []
+        for each in self.path_grids:
+            reasons = [each.learner.why_infeasible(value, rows, encoding) for value in each.values]
+            skipped |= {index: reason for index, reason in zip(each.indices, reasons, strict=True) if reason}
+            kept = [i for i, reason in enumerate(reasons) if not reason]
+            if not kept:
+                continue
+            grids.append(PathGrid(each.learner, [each.values[i] for i in kept], [each.indices[i] for i in kept]))
+            last = each.values[kept[-1]]
+            if isinstance(last, int) and each.learner.why_infeasible(last + 1, rows, encoding):
+                at_limit.append(each.indices[kept[-1]])
+        return grids, Remarks(skipped=skipped, at_limit=tuple(at_limit))
 
     def prepare(
         self, data: Dataset, seed: int, needs_dof: bool, medians: Floats | None = None, overwrite: bool = False
     ) -> Training:
-        raw = self.learner.raw_inputs
-        encoding = unchanged(data.features) if raw else self.preprocess.learn(data, medians)
-        z = data.x if raw else encoding.apply(data.x, overwrite)
+        """Learns the preprocessing from these rows, and applies it to them."""
+        encoding = self.preprocess.learn(data, medians, raw=self.learner.raw_inputs)
+        z = encoding.screen(data.x) if self.learner.raw_inputs else encoding.apply(data.x, overwrite)
         return Training(z, data.y, encoding, data.task, data.classes, seed, needs_dof)
 
-    def fit(self, data: Dataset, seed: int, rows: Ints | None = None) -> GridFit:
-        """Preprocessing and every path, from scratch: on all rows, or on a fold's `rows` (then without DoF)."""
-        # A fold of data without gaps will never need its medians.
-        medians = None if rows is None or data.has_gaps else np.full(len(data.numeric), np.nan)
+    def fit(self, data: Dataset, seed: int, rows: Ints | None = None, for_new_rows: bool = True) -> GridFit:
+        """Preprocessing and every path, from scratch: on all rows, or on a fold's `rows` (then without DoF).
+
+        A fold's fit, and one that is not `for_new_rows`, may predict only rows of `data`.
+        """
         own = data if rows is None else data.take(rows)
-        inliers = self.preprocess.inliers(own)
-        if not inliers.any():
-            problem = "Every training row is an outlier in some column."
-            raise UserError(problem, "Set it to none.", "preprocess.outliers")
-        kept = None if inliers.all() else np.flatnonzero(inliers)
-        own = own if kept is None else own.take(kept)
+        kept = self._inliers(own)
+        if kept is not None:
+            own = own.take(kept)
+        medians = None if rows is None and for_new_rows else _gap_fillers(data)
         training = self.prepare(own, seed, rows is None, medians, overwrite=own is not data)
-        strands, notices = self.feasible(len(training.y), training.encoding)
-        paths = [(strand.indices, strand.learner.fit_path(training, strand.values)) for strand in strands]
-        notices += [replace(each, index=indices[each.index]) for indices, path in paths for each in path.notices]
-        return GridFit(training.encoding, paths, len(self.grid), (*notices, *_absent_classes(training)), kept)
+        grids, remarks = self.feasible(len(own), training.encoding)
+        paths = [(each.indices, each.learner.fit_path(training, each.values)) for each in grids]
+        class_sizes = own.class_sizes
+        of_paths = [Remarks.of(path.notices, indices) for indices, path in paths]
+        remarks = Remarks.merge([remarks, *of_paths, Remarks(tuple(_absent_classes(data.classes, class_sizes)))])
+        return GridFit(training.encoding, paths, len(self.grid), class_sizes, remarks, kept)
 
-
-def _absent_classes(training: Training) -> Iterator[Notice]:
-    if training.classes:
-        for code in np.flatnonzero(np.bincount(training.y, minlength=len(training.classes)) == 0):
-            yield Notice(
-                "rare-class",
-                f"Some training set has no row of the class '{training.classes[code]}', so it cannot be predicted "
-                "there. Merge it with another class, or collect more of it.",
+    def _inliers(self, data: Dataset) -> Ints | None:
+        """None if all rows are."""
+        inliers = self.preprocess.inliers(data)
+        if not inliers.any():
+            raise UserError(
+                "Every training row is an outlier in some column.", "Set it to none.", "preprocess.outliers"
             )
+        return None if inliers.all() else np.flatnonzero(inliers)
+
+
+def _gap_fillers(data: Dataset) -> Floats | None:
+    """None, for the medians; or placeholders where there is no gap to fill, which saves sorting every column."""
+    return None if data.has_gaps else np.full(len(data.numeric), np.nan)
+
+
+def _absent_classes(classes: Sequence[str], sizes: Ints) -> Iterator[Notice]:
+    for code in np.flatnonzero(sizes == 0).tolist():
+        yield Notice(
+            "rare-class",
+            f"Some training set has no row of the class '{classes[code]}', so it cannot be predicted there. "
+            "Merge it with another class, or collect more of it.",
+        )

@@ -34,6 +34,7 @@ class Dataset:
     group: Ints | None = None
     time: Floats | None = None
     given_folds: dict[str, Ints] = field(default_factory=dict)  # by column name
+    positive: int = 1  # of two classes, the one of interest
 
     def __len__(self) -> int:
         return len(self.y)
@@ -49,6 +50,9 @@ class Dataset:
             given_folds={name: folds[rows] for name, folds in self.given_folds.items()},
         )
 
+    def with_features(self, columns: Ints) -> "Dataset":
+        return replace(self, x=self.x[:, columns], features=tuple(self.features[j] for j in columns))
+
     @cached_property
     def has_gaps(self) -> bool:
         return bool(np.isnan(self.x.sum()))
@@ -56,6 +60,15 @@ class Dataset:
     @cached_property
     def numeric(self) -> Ints:
         return np.array([j for j, feature in enumerate(self.features) if feature.levels is None], dtype=int)
+
+    @cached_property
+    def inputs(self) -> int:
+        """Columns after encoding."""
+        return sum(1 if feature.levels is None else len(feature.levels) for feature in self.features)
+
+    @property
+    def class_sizes(self) -> Ints:
+        return np.bincount(self.y, minlength=len(self.classes)) if self.classes else np.zeros(0, dtype=int)
 
     @property
     def numbers(self) -> Floats:

@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
@@ -49,3 +50,17 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
             f"{purpose} needs the '{extra}' extra, which is not installed.",
             f"In predlearn's checkout, run: pip install '.[{extra}]' (or: uv tool install '.[{extra}]')",
         ) from None
+
+
+@contextmanager
+def system_errors() -> Iterator[None]:
+    """A file that cannot be opened, or a lack of memory, is told as any other mistake is."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        remedy = "Check the path and its permissions."
+        raise UserError(f"{error.strerror or error}.", remedy, str(error.filename or "")) from error
+    except MemoryError:
+        raise UserError("The machine ran out of memory.", "Use --jobs 1, a shorter grid, or fewer rows.") from None

@@ -1,110 +1,349 @@
-"""From a path's predictions to decisions and losses."""
+"""What a prediction costs: a class per loss."""
 
+import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from predlearn_cli.core.archive import stored
-from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints
+from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Task
+from predlearn_cli.core.decision import Decision, Threshold
+from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Prediction
 
 LEAST_PROBABILITY = 1e-15
-LOSSES: dict[Task, tuple[str, ...]] = {  # the default first
-    "regression": ("squared", "absolute"),
-    "classification": ("zero-one", "balanced", "log", "brier", "costs"),
-    "ordinal": ("absolute", "squared", "zero-one", "balanced", "log", "brier", "costs"),
-    "clustering": ("distortion",),
-    "density": ("log",),
-}
-ERROR_RATES = ("zero-one", "balanced")
-LOSS_NAMES = tuple(dict.fromkeys(name for names in LOSSES.values() for name in names if name != "costs"))
 
 
-@stored("loss")
 @dataclass(frozen=True)
-class Loss:
-    name: str
-    task: Task
-    costs: Floats | None = None  # (true, predicted), for every task with classes
-    class_weights: Floats | None = None  # for `balanced`, once the scored rows are known
+class Loss(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]  # of its mean
+    is_rate: ClassVar[bool] = False  # whether its mean is a share of rows
+    needs_probabilities: ClassVar[bool] = False
+    whole_fold: ClassVar[bool] = False  # whether a row's loss depends on the rest of its fold
 
     @staticmethod
     def named(name: str, task: Task, classes: int = 0) -> "Loss":
-        if not classes:
-            return Loss(name, task)
-        apart = np.abs(np.subtract.outer(np.arange(classes), np.arange(classes))).astype(float)
-        by_rank = task == "ordinal" and name not in ("zero-one", "balanced")
-        return Loss(name, task, (apart**2 if name == "squared" else apart) if by_rank else np.minimum(apart, 1))
+        kind = LOSSES[task][name]
+        return kind(classes, ordered=task == "ordinal") if issubclass(kind, ClassLoss) else kind()
 
-    def over(self, y: Ints) -> "Loss":
-        """Weighted so that its mean over these rows is the classes' mean error, if it is `balanced`."""
-        if self.name != "balanced" or self.costs is None:
-            return self
-        counts = np.bincount(y, minlength=len(self.costs))
-        return replace(self, class_weights=len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1)))
+    @abstractmethod
+    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
+        """(n, G)"""
+
+    def decision(self, class_sizes: Ints) -> Decision:
+        """How a model answers under this loss, if it was trained on so many rows of each class."""
+        return Decision()
+
+    def clipped(self, prediction: Prediction, y: Floats) -> Bools | None:
+        """(n, G): where a probability was raised to the least allowed."""
+        return None
+
+    def over(self, y: Floats) -> Self:
+        """As it applies when these are all the scored rows."""
+        return self
+
+    def baseline(self, y: Floats) -> float:
+        """The error of the best single constant on these rows."""
+        return math.nan
+
+    def rounding(self, y: Floats) -> float:
+        """Errors below this are an exact fit, blurred by rounding."""
+        return 0.0
+
+    def as_squared(self, error: float) -> float:
+        """A regression's error on the scale of a mean squared error; infinite for other tasks."""
+        return math.inf
+
+    def with_noise(self, losses: Floats, sd: float) -> Floats:
+        """The expected losses, once normal noise is added to the targets."""
+        return losses
 
     @property
     def bounds(self) -> tuple[float, float]:
-        if self.name == "log" or self.costs is None:
-            return -np.inf if self.task == "density" else 0.0, np.inf
-        if self.name == "brier":
-            return 0.0, 1.0 if len(self.costs) == 2 else 2.0
-        return float(self.costs.min()), float(self.costs.max())
+        return 0.0, math.inf
 
-    def decide(self, prediction: Prediction) -> Floats:
-        """(n, G): the value, cluster or log density; or the class of least expected cost."""
-        if self.costs is None:
-            return prediction.values if prediction.clusters is None else prediction.clusters
-        if self.task == "classification" and self.name != "costs":
-            merit, tolerance = prediction.values, EQUAL
-        else:
-            merit, tolerance = np.tensordot(-self.costs.T, prediction.values, 1), EQUAL * np.abs(self.costs).max()
-        best = merit >= merit.max(axis=0) - tolerance
-        decided = np.zeros(best.shape[1:], dtype=np.int16)
-        for code in range(len(best) - 1, -1, -1):
-            np.copyto(decided, code, where=best[code])
-        if prediction.tie_order is not None:
-            rows, values = np.nonzero(best.sum(axis=0, dtype=np.int16) > 1)
-            # Under costs, a class without a vote may tie. It comes last, however far the search for rows went.
-            order = np.where(prediction.values[:, rows, values] > 0, prediction.tie_order[:, rows], np.finfo(float).max)
-            decided[rows, values] = np.where(best[:, rows, values], order, np.inf).argmin(0)
-        return decided
 
-    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> tuple[Floats, Bools | None]:
-        """(n, G) losses, and where a probability had to be clipped."""
-        values, rows = prediction.values, np.arange(len(y))
-        if self.task == "clustering":
-            return values, None
-        if self.task == "density":
-            return -values, prediction.clipped
-        if self.costs is None:
-            residuals = values - y[:, None]
-            return (np.square if self.name == "squared" else np.abs)(residuals, out=residuals), None
-        if self.name == "log":
-            given = values[y, rows]
-            return -np.log(np.maximum(given, LEAST_PROBABILITY)), given < LEAST_PROBABILITY
-        if self.name == "brier":
-            misses = values.copy()
-            misses[y, rows] -= 1
-            return (misses**2).sum(axis=0) / (2 if len(values) == 2 else 1), None
-        costs = self.costs if self.class_weights is None else self.costs * self.class_weights[:, None]
-        return costs.ravel().take(y[:, None] * len(costs) + decided), None
+class Squared(Loss):
+    name = "squared"
+    title = "mean squared error"
 
-    def rounding(self, y: Floats) -> float:
-        """The loss of a residual in the 13th digit of the target."""
-        residual = 1e-13 * float(np.abs(y).max()) if self.task == "regression" else 0.0
-        return residual**2 if self.name == "squared" else residual
+    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
+        residuals: Floats = prediction.values - y[:, None]
+        return np.square(residuals, out=residuals)
 
     def baseline(self, y: Floats) -> float:
-        """The error of the best single constant on these rows, for a task with a target."""
-        if self.costs is None:
-            y = y - y[0]  # so that a constant gives exactly 0
-            return float(y.var() if self.name == "squared" else np.abs(y - np.median(y)).mean())
-        shares = np.bincount(y, minlength=len(self.costs)) / len(y)
+        return float((y - y[0]).var())  # shifted, so that a constant gives exactly 0
+
+    def rounding(self, y: Floats) -> float:
+        return Absolute().rounding(y) ** 2
+
+    def as_squared(self, error: float) -> float:
+        return error
+
+    def with_noise(self, losses: Floats, sd: float) -> Floats:
+        return losses + sd**2
+
+
+class Absolute(Loss):
+    name = "absolute"
+    title = "mean absolute error"
+
+    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
+        residuals: Floats = prediction.values - y[:, None]
+        return np.abs(residuals, out=residuals)
+
+    def baseline(self, y: Floats) -> float:
+        shifted = y - y[0]
+        return float(np.abs(shifted - np.median(shifted)).mean())
+
+    def rounding(self, y: Floats) -> float:
+        return 1e-13 * float(np.abs(y).max())
+
+    def as_squared(self, error: float) -> float:
+        return error**2
+
+    def with_noise(self, losses: Floats, sd: float) -> Floats:
+        """The mean of a folded normal."""
+        t = losses / (sd * math.sqrt(2))
+        expected: Floats = sd * math.sqrt(2 / math.pi) * np.exp(-t * t) + losses * np.vectorize(math.erf)(t)
+        return expected
+
+
+class Distortion(Loss):
+    name = "distortion"
+    title = "mean squared distance"
+
+    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
+        return prediction.values
+
+
+class LogDensity(Loss):
+    name = "log"
+    title = "negative log-likelihood"
+    bounds = (-math.inf, math.inf)
+
+    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
+        return -prediction.values
+
+    def clipped(self, prediction: Prediction, y: Floats) -> Bools | None:
+        return prediction.clipped
+
+
+@dataclass(frozen=True)
+class ClassLoss(Loss):
+    """A test file's targets may go beyond `classes`: such a class has probability 0, and is never answered."""
+
+    classes: int
+    ordered: bool = False
+    threshold: Threshold | None = None
+
+    def decision(self, class_sizes: Ints) -> Decision:
+        return Decision(self._ranks_apart if self.ordered else None, threshold=self.threshold)
+
+    @property
+    def _ranks_apart(self) -> Floats:
+        ranks = np.arange(self.classes, dtype=float)
+        apart: Floats = np.abs(ranks[:, None] - ranks)
+        return apart
+
+
+class DecisionLoss(ClassLoss):
+    """The cost of the answer."""
+
+    @property
+    def costs(self) -> Floats:
+        """(true, predicted)"""
+        return 1 - np.eye(self.classes)
+
+    def decision(self, class_sizes: Ints) -> Decision:
+        return Decision(self.costs, threshold=self.threshold)
+
+    def of(self, prediction: Prediction, decided: Floats, y: Ints) -> Floats:
+        costs: Floats = _with_unseen(self.costs, y, 1).ravel().take(y[:, None] * self.classes + decided)
+        return costs
+
+    def baseline(self, y: Ints) -> float:
+        return float((_shares(y, self.classes) @ _with_unseen(self.costs, y, 1)).min())
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return float(self.costs.min()), float(self.costs.max())
+
+
+class ZeroOne(DecisionLoss):
+    name = "zero-one"
+    title = "error rate"
+    is_rate = True
+
+    def decision(self, class_sizes: Ints) -> Decision:
+        return Decision(threshold=self.threshold)
+
+
+@dataclass(frozen=True)
+class Balanced(DecisionLoss):
+    name = "balanced"
+    title = "balanced error rate"
+    is_rate = True
+
+    class_weights: Floats | None = None  # under which the mean over rows is the mean over classes
+
+    def decision(self, class_sizes: Ints) -> Decision:
+        return Decision(class_sizes=class_sizes, threshold=self.threshold)
+
+    def over(self, y: Ints) -> Self:
+        counts = np.bincount(y, minlength=self.classes)
+        return replace(self, class_weights=len(y) / (np.count_nonzero(counts) * np.maximum(counts, 1)))
+
+    def of(self, prediction: Prediction, decided: Floats, y: Ints) -> Floats:
+        misses = super().of(prediction, decided, y)
+        return misses if self.class_weights is None else misses * self.class_weights[y, None]
+
+    def baseline(self, y: Ints) -> float:
+        return 1 - 1 / len(np.unique(y))
+
+
+@dataclass(frozen=True)
+class Costs(DecisionLoss):
+    name = "costs"
+    title = "mean cost"
+
+    table: Floats | None = None
+
+    @property
+    def costs(self) -> Floats:
+        return super().costs if self.table is None else self.table
+
+
+class AbsoluteRanks(DecisionLoss):
+    name = "absolute"
+    title = "mean absolute error in ranks"
+
+    @property
+    def costs(self) -> Floats:
+        return self._ranks_apart
+
+
+class SquaredRanks(DecisionLoss):
+    name = "squared"
+    title = "mean squared error in ranks"
+
+    @property
+    def costs(self) -> Floats:
+        return self._ranks_apart**2
+
+
+class LogLoss(ClassLoss):
+    name = "log"
+    title = "negative log-likelihood"
+    needs_probabilities = True
+
+    def of(self, prediction: Prediction, decided: Floats, y: Ints) -> Floats:
+        losses: Floats = -np.log(np.maximum(_of_true_class(prediction, y), LEAST_PROBABILITY))
+        return losses
+
+    def clipped(self, prediction: Prediction, y: Ints) -> Bools:
+        return _of_true_class(prediction, y) < LEAST_PROBABILITY
+
+    def baseline(self, y: Ints) -> float:
+        shares = _shares(y, self.classes)
         present = shares[shares > 0]
-        if self.name == "log":
-            return float(-present @ np.log(present))
-        if self.name == "brier":
-            return float(1 - shares @ shares) / (2 if len(shares) == 2 else 1)
-        return 1 - 1 / len(present) if self.name == "balanced" else float((shares @ self.costs).min())
+        return float(-present @ np.log(present))
+
+
+class Brier(ClassLoss):
+    """Halved for two classes, so that it is the squared error of one probability."""
+
+    name = "brier"
+    title = "Brier score"
+    needs_probabilities = True
+
+    def of(self, prediction: Prediction, decided: Floats, y: Ints) -> Floats:
+        misses = np.array(_with_unseen(prediction.values, y, 0))
+        misses[y, np.arange(len(y))] -= 1
+        losses: Floats = (misses**2).sum(axis=0) * (self.bounds[1] / 2)
+        return losses
+
+    def baseline(self, y: Ints) -> float:
+        shares = _shares(y, self.classes)
+        return float(1 - shares @ shares) * (self.bounds[1] / 2)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return 0.0, 1.0 if self.classes == 2 else 2.0
+
+
+class Auc(ClassLoss):
+    """1 − AUC: the share of a fold's pairs, one row of each class, that are ranked wrongly. A tie counts half.
+
+    A row's loss is the fold's, plus that row's influence on it. So the rows' mean is exactly 1 − AUC, and their
+    spread gives DeLong's standard error.
+    """
+
+    name = "auc"
+    title = "1 − AUC"
+    needs_probabilities = True
+    whole_fold = True
+    bounds = (0.0, 1.0)
+
+    def of(self, prediction: Prediction, decided: Floats, y: Ints) -> Floats:
+        second = y == 1
+        if second.all() or not second.any():
+            raise UserError(
+                "AUC needs both classes among the held-out rows, and some fold has only one.",
+                "Use fewer folds, or another loss.",
+                "loss",
+            )
+        return np.column_stack([self._influences(scores, second) for scores in prediction.values[1].T])
+
+    def baseline(self, y: Ints) -> float:
+        return 0.5
+
+    @staticmethod
+    def _influences(probabilities: Floats, second: Bools) -> Floats:
+        odds = np.log(probabilities) - np.log1p(-probabilities)
+        scores = odds.astype(np.float32)  # so that rounding breaks no tie
+        wrong = np.empty(len(scores))
+        wrong[second] = 1 - _share_below(scores[~second], scores[second])
+        wrong[~second] = _share_below(scores[second], scores[~second])
+        error = wrong[second].mean()
+        class_share = np.where(second, second.mean(), 1 - second.mean())
+        influences: Floats = error + (wrong - error) / class_share
+        return influences
+
+
+def _share_below(others: Floats, scores: Floats) -> Floats:
+    ordered = np.sort(others)
+    below = np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")
+    return below / (2 * len(ordered))
+
+
+def _shares(y: Ints, classes: int) -> Floats:
+    return np.bincount(y, minlength=classes) / len(y)
+
+
+def _of_true_class(prediction: Prediction, y: Ints) -> Floats:
+    probabilities: Floats = _with_unseen(prediction.values, y, 0)[y, np.arange(len(y))]
+    return probabilities
+
+
+def _with_unseen(by_class: Floats, y: Ints, fill: float) -> Floats:
+    """Lengthened to hold every class in y."""
+    unseen = int(y.max()) + 1 - len(by_class)
+    return by_class if unseen <= 0 else np.concatenate([by_class, np.full((unseen, *by_class.shape[1:]), fill)])
+
+
+def _by_name(*losses: type[Loss]) -> dict[str, type[Loss]]:
+    return {loss.name: loss for loss in losses}
+
+
+LOSSES: dict[Task, dict[str, type[Loss]]] = {  # the default first
+    "regression": _by_name(Squared, Absolute),
+    "classification": _by_name(ZeroOne, Balanced, LogLoss, Brier, Auc, Costs),
+    "ordinal": _by_name(AbsoluteRanks, SquaredRanks, ZeroOne, Balanced, LogLoss, Brier, Costs),
+    "clustering": _by_name(Distortion),
+    "density": _by_name(LogDensity),
+}
+LOSS_NAMES = tuple(dict.fromkeys(name for names in LOSSES.values() for name in names if name != Costs.name))

@@ -1,11 +1,13 @@
 """Warnings travel as data, so that no worker or cache can lose or reorder them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from predlearn_cli.core.archive import stored
 
-SKIPPED = "skipped"  # the value has no model
-AT_LIMIT = "at-limit"  # the next whole value would have none, so the grid could go no further
+# Codes by which a path reports on one of its values, and which are no warnings.
+SKIPPED = "skipped"  # it has no model
+AT_LIMIT = "at-limit"  # no grid could usefully go beyond it
 
 
 @stored("notice")
@@ -13,4 +15,31 @@ AT_LIMIT = "at-limit"  # the next whole value would have none, so the grid could
 class Notice:
     code: str
     message: str
-    index: int = -1  # the grid value that it concerns; -1 for all of them
+    index: int = field(default=-1, repr=False)  # the grid value that it concerns; -1 for all of them
+
+
+@stored("remarks")
+@dataclass(frozen=True)
+class Remarks:
+    """What fitting a grid had to say, by index into that grid."""
+
+    warnings: tuple[Notice, ...] = ()
+    skipped: dict[int, str] = field(default_factory=dict)  # why each has no model
+    at_limit: tuple[int, ...] = ()  # beyond which the grid could not usefully go
+
+    @staticmethod
+    def of(notices: Sequence[Notice], indices: Sequence[int]) -> "Remarks":
+        """From a path's notices, given its places in the grid."""
+        placed = [each if each.index < 0 else replace(each, index=indices[each.index]) for each in notices]
+        skipped = {each.index: each.message for each in reversed(placed) if each.code == SKIPPED}
+        at_limit = tuple(each.index for each in placed if each.code == AT_LIMIT)
+        return Remarks(tuple(each for each in placed if each.code not in (SKIPPED, AT_LIMIT)), skipped, at_limit)
+
+    @staticmethod
+    def merge(parts: Sequence["Remarks"]) -> "Remarks":
+        """The first reason for skipping a value stands."""
+        return Remarks(
+            warnings=tuple(dict.fromkeys(each for part in parts for each in part.warnings)),
+            skipped={index: reason for part in reversed(parts) for index, reason in part.skipped.items()},
+            at_limit=tuple({index for part in parts for index in part.at_limit}),
+        )

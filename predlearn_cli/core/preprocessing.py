@@ -1,4 +1,4 @@
-"""What is learned from training rows before a learner sees them: outliers, medians, scales and levels."""
+"""What is learned from training rows before a learner sees them: outliers, a screen, medians, scales, levels."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from predlearn_cli.core.archive import stored
-from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints
+from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.moments import Moments, moments_of
+from predlearn_cli.core.screening import most_associated
 
 Scale = Literal["standard", "minmax", "none"]
 OutlierRule = Literal["none", "iqr", "zscore"]
@@ -29,9 +30,14 @@ class Encoding:
     offset: Floats  # (m,): a number becomes (x − offset) × factor
     factor: Floats
     varies: Bools  # (m,): on the training rows
+    screened: Ints | None = None  # where `features` stand among the data's own, if a screen kept only some
+
+    def screen(self, x: Floats) -> Floats:
+        return x if self.screened is None else x[:, self.screened]
 
     def apply(self, x: Floats, overwrite: bool = False) -> Floats:
         """`overwrite` says that x is a copy, which may be overwritten."""
+        x = self.screen(x)
         plain = self.is_number.all()
         raw = x if plain else x[:, self.source]
         if np.isnan(raw.sum()):
@@ -71,14 +77,37 @@ class Preprocess:
     scale: Scale = "standard"
     outliers: OutlierRule = "none"
     fixed: tuple[Floats, Floats] | None = None  # offset and factor, when they were learned once on all rows
+    screen: int | None = None  # how many features to keep
+
+    @property
+    def only_scales(self) -> bool:
+        """Whether every row and every feature is kept."""
+        return self.outliers == "none" and self.screen is None
 
     def scaled_once(self, data: Dataset) -> "Preprocess":
-        encoding = self.learn(data)
+        encoding = replace(self, screen=None).learn(data)
         return replace(self, fixed=(encoding.offset[encoding.is_number], encoding.factor[encoding.is_number]))
 
-    def learn(self, data: Dataset, medians: Floats | None = None) -> Encoding:
+    def screened(self, data: Dataset) -> Dataset:
+        if self.screen is None:
+            return data
+        return data.with_features(most_associated(data, column_medians(data.numbers), self.screen))
+
+    def learn(self, data: Dataset, medians: Floats | None = None, raw: bool = False) -> Encoding:
+        """`raw` is for learners that take numbers, level codes and missing cells as they are."""
+        if raw and self.screen is None:
+            return unchanged(data.features)
+        medians = column_medians(data.numbers) if medians is None else medians
+        if self.screen is None:
+            return self._scales_and_levels(data, medians)
+        columns = most_associated(data, medians, self.screen)
+        kept = np.isin(data.numeric, columns)
+        fixed = self.fixed and (self.fixed[0][kept], self.fixed[1][kept])
+        unscreened = replace(self, fixed=fixed, screen=None)
+        return replace(unscreened.learn(data.with_features(columns), medians[kept], raw), screened=columns)
+
+    def _scales_and_levels(self, data: Dataset, medians: Floats) -> Encoding:
         numbers = data.numbers
-        medians = column_medians(numbers) if medians is None else medians
         if np.isnan(numbers.sum()):
             numbers = np.where(np.isnan(numbers), medians, numbers)
         encoding = self.for_numbers(data.features, moments_of(numbers), medians)
@@ -114,10 +143,13 @@ def unchanged(features: tuple[Feature, ...]) -> Encoding:
 def column_medians(numbers: Floats) -> Floats:
     """Of the cells that are present; 0 for a column that has none."""
     medians = np.zeros(numbers.shape[1])
-    for j, column in enumerate(numbers.T):
-        if present := int(len(column) - np.isnan(column).sum()):
-            ordered = np.sort(column)
-            medians[j] = (ordered[(present - 1) // 2] + ordered[present // 2]) / 2
+    for part in row_blocks(numbers.shape[1], len(numbers), least=1):
+        ordered = np.array(numbers[:, part].T, order="C")
+        ordered.sort(axis=1)  # which puts missing cells last
+        present = np.count_nonzero(~np.isnan(ordered), axis=1)
+        columns = np.arange(len(ordered))
+        middles = (ordered[columns, (present - 1) // 2] + ordered[columns, present // 2]) / 2
+        medians[part] = np.where(present > 0, middles, 0)
     return medians
 
 

@@ -1,81 +1,80 @@
 """Warnings about a result."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
 import numpy as np
 
-from predlearn_cli.core.arrays import EQUAL, Ints
-from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.arrays import EQUAL
+from predlearn_cli.core.candidate import Params, distinct
+from predlearn_cli.core.dataset import UNSUPERVISED, Dataset
+from predlearn_cli.core.errors import counted
+from predlearn_cli.core.inference.intervals import by_units
+from predlearn_cli.core.losses import Brier, DecisionLoss, Loss
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.resampling.criteria import grid_edge
-from predlearn_cli.core.resampling.splits import Folds
-from predlearn_cli.core.resampling.strength import STRONG
-from predlearn_cli.core.resampling.validation import Curve
-from predlearn_cli.experiments.setup import Experiment
+from predlearn_cli.core.resampling.scores import HeldOut
+
+Skill = Literal["some", "none", "probabilities-only", "constant-target"]
+"""How a model stands to the best constant."""
 
 
-def named(experiment: Experiment, candidate: Candidate, notices: Iterable[Notice]) -> list[Notice]:
+def named(candidate: str | None, warnings: Iterable[tuple[Notice, Params]]) -> Iterator[Notice]:
     """One notice per message, saying which candidate and grid values it is about."""
-    values: dict[tuple[str, str], list[int]] = {}
-    for notice in notices:
-        values.setdefault((notice.code, notice.message), []).append(notice.index)
-    merged = []
-    for (code, message), indices in values.items():
-        about = [candidate.name] if len(experiment.procedure.candidates) > 1 and code != "rare-class" else []
-        concerned = sorted(set(indices) - {-1})
-        if concerned and (params := candidate.grid[concerned[0]]):
+    by_message: dict[tuple[str, str], list[Params]] = {}
+    for notice, params in warnings:
+        by_message.setdefault((notice.code, notice.message), []).append(params)
+    for (code, message), points in by_message.items():
+        about = [candidate] if candidate and code != "rare-class" else []
+        if concerned := distinct(filter(None, points)):
             more = f" and {len(concerned) - 1} more" if len(concerned) > 1 else ""
-            about.append(", ".join(f"{key} = {value}" for key, value in params.items()) + more)
-        merged.append(Notice(code, f"{', '.join(about)}: {message}" if about else message))
-    return merged
+            about.append(", ".join(f"{key} = {value}" for key, value in concerned[0].items()) + more)
+        yield Notice(code, f"{', '.join(about)}: {message}" if about else message)
 
 
-def about_choice(experiment: Experiment, folds: Folds, curve: Curve, index: int) -> Iterator[Notice]:
-    criterion = experiment.procedure.criterion
-    yield from curve.notices
-    yield from grid_edge(curve, index, criterion)
-    yield from clipped(int(curve.clipped[index]))
-    if criterion != "strength":
-        yield from against_baseline(curve.cv_error[index], baseline(experiment, folds.scored))
-    elif curve.strength[index] < STRONG - EQUAL:
-        yield Notice("weak-clusters", f"No grid value reaches a prediction strength of {STRONG}. Add 1 to the grid.")
-    elif len(curve.strength) > 1:
-        yield from small_folds(len(folds.test_rows(0, 0)), curve.candidate.grid[index]["clusters"])
+def skill(data: Dataset, loss: Loss, error: float, baseline: float, held_out: HeldOut | None) -> Skill | None:
+    """None without a target. With `held_out`, it also tells whether useless answers hide useful probabilities."""
+    if data.task in UNSUPERVISED:
+        return None
+    if (data.y == data.y[0]).all():
+        return "constant-target"
+    if error < baseline - EQUAL * abs(baseline):
+        return "some"
+    if held_out and isinstance(loss, DecisionLoss) and _probabilities_beat_shares(data, held_out):
+        return "probabilities-only"
+    return "none"
 
 
-def small_folds(rows: int, clusters: int) -> Iterator[Notice]:
-    """Strength needs some three held-out rows per cluster, also for the values just past the choice."""
-    if rows < 3 * (clusters + 2):
-        yield Notice(
-            "small-folds",
-            f"A fold holds only {rows} rows, too few to judge the number of clusters well. Use `cv.folds: 2`, "
-            "or more rows.",
-        )
+def _probabilities_beat_shares(data: Dataset, held_out: HeldOut) -> bool:
+    """In Brier score, by more than the rows' own noise."""
+    brier = Brier(len(data.classes))
+    y = data.y[held_out.rows]
+    shares = np.bincount(y, minlength=brier.classes) / len(y)
+    of_shares = (1 - 2 * shares[y] + shares @ shares) * brier.bounds[1] / 2
+    units = held_out.rows if data.group is None else data.group[held_out.rows]
+    gain = by_units(of_shares - held_out.scored(brier, data.y).losses, units)
+    return gain.mean > gain.standard_error
 
 
-def against_baseline(error: float, baseline: float) -> Iterator[Notice]:
-    if error >= baseline - EQUAL * abs(baseline):
-        yield Notice(
-            "no-better-than-baseline",
-            f"The error, {error:.5g}, is not below the {baseline:.5g} of the best constant for those rows. "
-            "Try other features or another learner.",
-        )
+def against_baseline(found: Skill | None, error: float, baseline: float) -> Iterator[Notice]:
+    if found in (None, "some"):
+        return
+    advice = {
+        "constant-target": "The target has one value in every row, so there is nothing to predict.",
+        "probabilities-only": "Its probabilities do beat the classes' shares, but seldom tip an answer: choose by "
+        "`loss: brier` or `balanced`, or set a `threshold`.",
+        "none": "Try other features or another learner.",
+    }
+    yield Notice(
+        "no-better-than-baseline",
+        f"The error, {error:.5g}, is not below the {baseline:.5g} of the best constant for those rows. "
+        + advice[found or "none"],
+    )
 
 
 def clipped(count: int) -> Iterator[Notice]:
     if count:
         yield Notice(
             "clipped-probabilities",
-            f"The probability of {count:,} scored row{'s' * (count > 1)} was below 1e-15 and was raised to it, so the "
+            f"The probability of {counted(count, 'scored row')} was below 1e-15 and was raised to it, so the "
             "log loss rests on that limit. Use a smoother model, or the brier loss.",
         )
-
-
-def baseline(experiment: Experiment, scored: Ints) -> float:
-    """For clustering, the distortion about one centre. A density has no constant to compare with."""
-    data, procedure = experiment.study.data, experiment.procedure
-    if data.task == "density":
-        return np.nan
-    if data.task == "clustering":
-        return float(procedure.candidates[0].prepare(data, 0, False).z[scored].var(axis=0).sum())
-    return procedure.loss.baseline(data.y[scored])

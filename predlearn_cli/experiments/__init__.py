@@ -1,1 +1,1 @@
-"""Config and data in, a record out. Each command is one function here."""
+"""Config and data in, a typed result out. Each command has a file here."""

@@ -1,78 +1,122 @@
 """`describe`: what is in the data."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from predlearn_cli.config.settings import Config
 from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.dataset import WITH_CLASSES
 from predlearn_cli.core.preprocessing import outlying
+from predlearn_cli.core.record_fields import hidden
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.dates import iso
 from predlearn_cli.data.roles import Roles
-from predlearn_cli.experiments.records import Record, Run, record
+from predlearn_cli.experiments.results import ConfiguredResult, DatasetSummary
 from predlearn_cli.experiments.setup import implied_task
 
 MOST_LEVELS = 100  # counted one by one
 
 
-def described_columns(roles: Roles) -> list[Column]:
-    """All but the ignored; or, where features are listed, those and the columns with a role."""
-    ignored = [roles.table.find(name) for name in roles.request.ignore]
-    used = {*roles.features, roles.target, roles.id, roles.group, roles.time}
-    return [
-        each for each in roles.table.columns if each not in ignored and (roles.request.features is None or each in used)
-    ]
+@dataclass(frozen=True)
+class ColumnSummary:
+    """The figures are NaN unless it holds numbers."""
+
+    type: str
+    missing: int
+    mean: float = math.nan
+    sd: float = math.nan  # over n − 1
+    min: float = math.nan
+    q1: float = math.nan
+    median: float = math.nan
+    q3: float = math.nan
+    max: float = math.nan
+    range: float = math.nan
+    outliers: Sequence[str | int] = ()  # the rows beyond 1.5 IQR
+    whiskers: tuple[float, float] | None = None
+    distinct: int | None = None
+    levels: dict[str, int] | None = None
+    first: str | None = None  # date
+    last: str | None = None
 
 
-def describe(config: Config, roles: Roles, run: Run) -> Record:
-    names, target = np.array(roles.row_names(), dtype=object), roles.target
+@dataclass(frozen=True, kw_only=True)
+class DataDescription(ConfiguredResult):
+    dataset: DatasetSummary
+    columns: dict[str, ColumnSummary]
+    roles: Roles = hidden()
+
+
+def describe(config: Config, roles: Roles) -> DataDescription:
+    row_names = np.array(roles.row_names(), dtype=object)
+    columns = {column.name: _summary(roles, column, row_names) for column in _described(roles)}
+    target = roles.target
     task = config.keys.dataset.task or (implied_task(roles) if target else None)
-    columns = {column.name: _column(roles, column, names) for column in described_columns(roles)}
-    counts = _level_counts(roles, target) if target and task in ("classification", "ordinal") else None
-    dataset = {
-        "source": roles.request.name or roles.table.context.source,
-        "task": task,
-        "rows": len(roles.table),
-        "features": [column.name for column in roles.features],
-        "categorical": [column.name for column in roles.features if roles.kind(column) in ("category", "text")],
-        "target": target.name if target else None,
-        "classes": counts and list(counts),
-        "class_counts": counts,
-        "logged": [column.name for column in roles.logged],
-        "left_out": roles.left_out,
-        "notes": roles.notes,
-        **roles.table.hashes,
-    }
-    return record("describe", config.resolved(run.record_folder), [], dataset=dataset, columns=columns)
+    counts = _level_counts(roles, target) if target and task in WITH_CLASSES else None
+    dataset = DatasetSummary(
+        source=roles.request.name or roles.table.context.source,
+        task=task,
+        rows=len(roles.table),
+        features=[column.name for column in roles.features],
+        categorical=[column.name for column in roles.features if roles.kind(column) in ("category", "text")],
+        missing_cells=sum(columns[column.name].missing for column in roles.features),
+        target=target.name if target else None,
+        target_logged=target in roles.logged,
+        classes=list(counts) if counts else None,
+        class_counts=counts,
+        logged=[column.name for column in roles.logged],
+        left_out=roles.left_out,
+        notes=roles.notes,
+        hashes=roles.table.hashes,
+    )
+    return DataDescription(command="describe", config=config, dataset=dataset, columns=columns, roles=roles)
 
 
-def _column(roles: Roles, column: Column, names: Floats) -> Record:
+def _described(roles: Roles) -> list[Column]:
+    """All but the ignored; or, where features are listed, those and the columns with a role."""
+    ignored = {roles.table.find(name) for name in roles.request.ignore}
+    used = {*roles.features, roles.target, roles.id, roles.group, roles.time}
+    columns = [each for each in roles.table.columns if each not in ignored]
+    return columns if roles.request.features is None else [each for each in columns if each in used]
+
+
+def _summary(roles: Roles, column: Column, row_names: Floats) -> ColumnSummary:
     kind = roles.kind(column)
-    entry: Record = {"type": "number" if kind == "empty" else kind, "missing": None, "mean": None, "sd": None}
-    entry |= dict.fromkeys(("min", "q1", "median", "q3", "max", "range")) | {"outliers": []}
-    if kind in ("category", "text"):
-        counts = _level_counts(roles, column)
-        commonest = sorted(counts, key=lambda level: -counts[level])[:MOST_LEVELS]
-        levels = {level: count for level, count in counts.items() if level in commonest} if kind == "category" else None
-        return entry | {"missing": len(column) - column.count_present(), "distinct": len(counts), "levels": levels}
+    if kind in ("number", "empty"):
+        return _of_numbers(roles.values(column).astype(float, copy=False), row_names)
+    missing = len(column) - column.count_present()
     if kind == "date":
         days = column.days if column.has_clear_dates else np.array([np.nan])
-        span = {"first": iso(np.fmin.reduce(days)), "last": iso(np.fmax.reduce(days))}
-        return entry | {"missing": len(column) - column.count_present(), **span}
-    values = roles.values(column).astype(float, copy=False)
+        return ColumnSummary(kind, missing, first=iso(np.fmin.reduce(days)), last=iso(np.fmax.reduce(days)))
+    counts = _level_counts(roles, column)
+    commonest = set(sorted(counts, key=lambda level: -counts[level])[:MOST_LEVELS])
+    levels = {level: count for level, count in counts.items() if level in commonest}
+    return ColumnSummary(kind, missing, distinct=len(counts), levels=levels if kind == "category" else None)
+
+
+def _of_numbers(values: Floats, row_names: Floats) -> ColumnSummary:
     present = values[~np.isnan(values)]
-    entry["missing"] = len(values) - len(present)
-    if len(present):
-        quartiles = np.percentile(present, [0, 25, 50, 75, 100])
-        beyond = outlying(values, "iqr")
-        inside = values[~beyond]
-        entry |= dict(zip(("min", "q1", "median", "q3", "max"), quartiles, strict=True))
-        entry |= {
-            "mean": present.mean(),
-            "sd": present.std(ddof=1) if len(present) > 1 else None,
-            "range": np.ptp(present),
-        }
-        entry |= {"outliers": names[beyond], "whiskers": [np.fmin.reduce(inside), np.fmax.reduce(inside)]}
-    return entry
+    if not len(present):
+        return ColumnSummary("number", len(values))
+    least, q1, median, q3, greatest = np.percentile(present, [0, 25, 50, 75, 100]).tolist()
+    beyond = outlying(values, "iqr")
+    inside = values[~beyond]
+    return ColumnSummary(
+        "number",
+        missing=len(values) - len(present),
+        mean=float(present.mean()),
+        sd=float(present.std(ddof=1)) if len(present) > 1 else math.nan,
+        min=least,
+        q1=q1,
+        median=median,
+        q3=q3,
+        max=greatest,
+        range=greatest - least,
+        outliers=row_names[beyond].tolist(),
+        whiskers=(float(np.fmin.reduce(inside)), float(np.fmax.reduce(inside))),
+    )
 
 
 def _level_counts(roles: Roles, column: Column) -> dict[str, int]:

@@ -1,86 +1,182 @@
 """`fit`: the model itself, after selection if there is anything to select."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from predlearn_cli.core.candidate import Candidate, GridFit
+from predlearn_cli.core.candidate import Candidate, Params
+from predlearn_cli.core.description import Description, ParameterTable
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.inference.metrics import metrics
-from predlearn_cli.core.resampling.scores import HeldOut, Scorer
+from predlearn_cli.core.inference.intervals import Interval
+from predlearn_cli.core.inference.metrics import Metrics, tested_metrics
+from predlearn_cli.core.inference.prediction_intervals import PredictionIntervals
+from predlearn_cli.core.inference.uncertainty import Tested
+from predlearn_cli.core.learner import Training
+from predlearn_cli.core.model import Member
+from predlearn_cli.core.notices import Notice
+from predlearn_cli.core.record_fields import hidden, renamed
+from predlearn_cli.core.resampling.nested import BLEND
+from predlearn_cli.core.resampling.procedure import Fit
+from predlearn_cli.core.resampling.scores import Scorer
+from predlearn_cli.core.runner import Runner
 from predlearn_cli.diagnostics import cautions
+from predlearn_cli.diagnostics.cautions import Skill
 from predlearn_cli.diagnostics.leaks import leaks, shared_rows
-from predlearn_cli.experiments.cv import Selection, dropped_outliers
-from predlearn_cli.experiments.predictor import Model
-from predlearn_cli.experiments.records import Record, Run, experiment_record
+from predlearn_cli.experiments.coefficients import Coefficients, coefficients_of
+from predlearn_cli.experiments.cv import selection_warnings, skill_of
+from predlearn_cli.experiments.predictor import Predictor
+from predlearn_cli.experiments.results import ExperimentResult, Outliers, shared_fields
 from predlearn_cli.experiments.setup import Experiment
 
 
-@dataclass(frozen=True)
-class Fitted:
-    record: Record
-    model: Model
-    chosen: list[Candidate]  # each candidate at its chosen value
+@dataclass(frozen=True, kw_only=True)
+class Fitted(ExperimentResult):
+    name: str  # the candidate's, or 'blend'
+    learner: str
+    params: Params
+    dof: float
+    train_error: float
+    cv_error: float  # NaN unless the folds were run
+    skill: Skill | None
+    outliers: Outliers | None
+    parameters: dict[str, Any] = renamed("model")  # as its learner spells them
+    description: Description = hidden()
+    coefficients: Coefficients | None = hidden()
+    predictor: Predictor = hidden()
+    chosen: Sequence[Candidate] = hidden()  # each candidate at its chosen value
+    threshold: float | None = None
+    test_error: float = math.nan
+    test_interval: Interval | None = None
+    test_rows: int | None = None
+    metrics: Metrics | None = None  # on the test rows
+
+    @property
+    def headline(self) -> tuple[str, float]:
+        return ("test error", self.test_error) if self.test_rows else ("CV error", self.cv_error)
 
 
-def fit(experiment: Experiment, run: Run, saving: bool = False) -> Fitted:
+def refuse_unsavable(candidates: Sequence[Candidate]) -> None:
+    for candidate in candidates:
+        if candidate.learner.unsavable:
+            problem = f"{candidate.name} cannot be saved: {candidate.learner.unsavable}."
+            raise UserError(problem, "Leave it out, or run without it.", "--save")
+
+
+def fit(experiment: Experiment, runner: Runner, validate: bool = False, intervals: bool = False) -> Fitted:
+    """`validate` asks for a CV error even if nothing is chosen; `intervals`, for what prediction intervals need."""
     study, procedure = experiment.study, experiment.procedure
-    for candidate in procedure.candidates:
-        if saving and candidate.learner.unsavable:
-            raise UserError(
-                f"{candidate.name} cannot be saved: {candidate.learner.unsavable}.",
-                "Leave it out, or run without it.",
-                "--save",
-            )
-    notices, chosen, best, cv_error = list(leaks(study)), list(procedure.candidates), 0, None
-    if sum(len(candidate.grid) for candidate in chosen) > 1:
-        selection = Selection.make(experiment, run.runner, whole=False)
-        chosen, best = [each.only(index) for each, index in zip(chosen, selection.chosen, strict=True)], selection.best
-        notices += selection.notices()
-        cv_error = selection.curves[best].cv_error[selection.chosen[best]]
-    candidate = chosen[best]
-    fitted = fit_one(experiment, candidate)
-    notices += cautions.named(experiment, candidate, fitted.warnings)
-    model = as_model(experiment, candidate, fitted)
-    test: Record = {"test_error": None}
+    intervals = intervals and study.data.task == "regression"
+    done = procedure.fit(study.data, runner, validate, keep=intervals or bool(study.data.classes))
+    model, selection = done.model, done.selection
+    warnings = list(leaks(study))
+    if selection:
+        warnings += selection_warnings(experiment, selection)
+    in_use = [each for each in done.chosen if each.name in done.refits]
+    for candidate in in_use:
+        placed = candidate.placed(done.refit(candidate).remarks.warnings)
+        warnings += cautions.named(experiment.label(candidate.name), placed)
+    on_test_rows: dict[str, Any] = {}
     if study.test is not None:
-        scores = Scorer(procedure.loss.over(study.test.y), 1, keep=True).fold(
-            fitted, study.test, np.arange(len(study.test))
-        )
-        notices += [
-            *study.test_notices,
-            *shared_rows(study.data, study.test),
-            *cautions.clipped(int(scores.clipped[0])),
-        ]
-        quoted = metrics(study.test, [HeldOut.join(scores.held_out)], candidate.learner.gives_probabilities)
-        test = {"test_error": scores.mean[0], "test_rows": len(study.test), "metrics": quoted}
-    record = experiment_record(
-        "fit",
-        experiment,
-        run,
-        notices,
-        name=candidate.name,
-        learner=model.learner,
-        params=model.params,
-        dof=fitted.dof[0],
-        train_error=Scorer(procedure.loss, 1).training_error(fitted, study.data)[0],
-        cv_error=cv_error,
-        **test,
-        outliers=dropped_outliers(experiment, candidate),
-        model=model.path.parameters(model.encoding, study.data.classes),
+        on_test_rows, test_warnings = _test(experiment, done)
+        warnings += test_warnings
+    kept = None if procedure.blends else done.refit(in_use[0]).kept
+    prediction_intervals = _prediction_intervals(done, runner) if intervals else None
+    return Fitted(
+        **shared_fields("fit", experiment, warnings),
+        **(_about_blend(done) if procedure.blends else _about_one(experiment, done, in_use[0])),
+        **on_test_rows,
+        train_error=float(Scorer(procedure.loss).training_error(model, study.data, kept)[0]),
+        cv_error=selection.cv_error if selection else math.nan,
+        skill=skill_of(experiment, selection) if selection else _skill_unseen(experiment),
+        predictor=Predictor(study.data.task, study.schema, model, prediction_intervals, experiment.has_text_labels),
+        chosen=done.chosen,
+        threshold=model.decision.threshold.probability if model.decision.threshold else None,
     )
-    return Fitted(record, model, chosen)
 
 
-def fit_one(experiment: Experiment, candidate: Candidate) -> GridFit:
-    """A candidate with one grid value, on all rows."""
-    fitted = candidate.fit(experiment.study.data, experiment.procedure.seed)
-    if fitted.skipped:
-        remedy = "Use a simpler grid value or a penalised learner, or more rows."
-        raise UserError(f"{candidate.name} cannot be fitted: {fitted.skipped[0]}.", remedy, "grid")
-    return fitted
+def training_of(done: Fit, candidate: Candidate) -> Training:
+    """What one of the chosen candidates was refitted on."""
+    refit = done.refit(candidate)
+    data = done.data if refit.kept is None else done.data.take(refit.kept)
+    z = refit.encoding.apply(data.x)
+    return Training(z, data.y, refit.encoding, data.task, data.classes, done.procedure.seed)
 
 
-def as_model(experiment: Experiment, candidate: Candidate, fitted: GridFit) -> Model:
-    schema, loss = experiment.study.schema, experiment.procedure.loss
-    return Model(candidate.learner.name, candidate.grid[0], schema, fitted.encoding, fitted.paths[0][1], loss)
+def _about_one(experiment: Experiment, done: Fit, candidate: Candidate) -> dict[str, Any]:
+    (member,) = done.model.members
+    training = training_of(done, candidate)
+    parameters = _parameters(member, training.classes)
+    coefficients = coefficients_of(experiment, candidate, member, training)
+    return {
+        "name": member.name,
+        "learner": member.learner,
+        "params": member.params,
+        "dof": float(member.path.dof[0]),
+        "outliers": Outliers.of(experiment.study, candidate),
+        "parameters": parameters | (coefficients.entries() if coefficients else {}),
+        "description": member.path.describe(training),
+        "coefficients": coefficients,
+    }
+
+
+def _about_blend(done: Fit) -> dict[str, Any]:
+    assert done.selection is not None
+    weights = dict(zip((each.name for each in done.chosen), done.selection.weights.tolist(), strict=True))
+    members = {
+        each.name: {"learner": each.learner, "params": each.params, "model": _parameters(each, done.data.classes)}
+        for each in done.model.members
+    }
+    rows = [
+        [each.name, ", ".join(f"{key} = {value}" for key, value in each.grid[0].items()), round(weights[each.name], 3)]
+        for each in sorted(done.chosen, key=lambda each: -weights[each.name])
+    ]
+    return {
+        "name": BLEND,
+        "learner": BLEND,
+        "params": {},
+        "dof": math.nan,
+        "outliers": None,
+        "parameters": {"weights": weights, "members": members},
+        "description": [ParameterTable(["candidate", "chosen", "weight"], rows)],
+        "coefficients": None,
+    }
+
+
+def _parameters(member: Member, classes: tuple[str, ...]) -> dict[str, Any]:
+    selected = {} if member.selected is None else {"selected": member.selected}
+    return member.path.parameters(member.encoding, classes) | selected
+
+
+def _skill_unseen(experiment: Experiment) -> Skill | None:
+    """Without held-out rows, only a constant target can be told."""
+    found = cautions.skill(experiment.study.data, experiment.procedure.loss, -math.inf, 0, None)
+    return found if found == "constant-target" else None
+
+
+def _test(experiment: Experiment, done: Fit) -> tuple[dict[str, Any], list[Notice]]:
+    study = experiment.study
+    assert study.test is not None
+    loss = experiment.procedure.loss.over(study.test.y)
+    scores = Scorer(loss, keep=True).fold(done.model, study.test, np.arange(len(study.test)))
+    tested = Tested(study.test, scores.rows_at(0), loss, np.array([len(study.data)]))
+    has_probabilities = not {each.name for each in done.model.members} & set(experiment.without_probabilities)
+    figures = {
+        "test_error": float(scores.mean[0]),
+        "test_interval": tested.interval(),
+        "test_rows": len(study.test),
+        "metrics": tested_metrics(tested, has_probabilities, experiment.target_logged),
+    }
+    warnings = [*study.test_notices, *shared_rows(study.data, study.test), *cautions.clipped(int(scores.clipped[0]))]
+    return figures, warnings
+
+
+def _prediction_intervals(done: Fit, runner: Runner) -> PredictionIntervals | None:
+    """None where the rows are too few to hold any out."""
+    try:
+        selection = done.selection or done.procedure.select(done.data, runner, keep=True)
+    except UserError:
+        return None
+    return PredictionIntervals.learn(done.data, selection.held_out)

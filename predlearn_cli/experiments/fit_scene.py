@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.config.scalars import option_value
-from predlearn_cli.core.arrays import Bools, Floats, Ints
+from predlearn_cli.core.arrays import Bools, Floats, Ints, cross_table
 from predlearn_cli.core.candidate import Candidate, Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.inference.metrics import metrics
-from predlearn_cli.core.resampling.criteria import must_choose
+from predlearn_cli.core.model import Model
 from predlearn_cli.experiments.data_scene import MOST_POINTS, axis_label
-from predlearn_cli.experiments.fit import as_model, fit_one
-from predlearn_cli.experiments.predictor import Model
 from predlearn_cli.experiments.setup import Experiment
 
 MOST_OVERLAID = 6
@@ -83,7 +80,7 @@ def _panels(experiment: Experiment, candidate: Candidate) -> list[Panel]:
     data = experiment.study.data
     singles = [candidate.only(index) for index in range(len(candidate.grid))]
     for single in singles:
-        single.strands[0].learner.check(data, single.strands[0].values, experiment.study.inputs)
+        single.check(data)
     if data.task == "density":
         return [_density(experiment, singles, j) for j in range(min(len(data.features), 6))]
     drawable = len(data.numeric) if len(data.numeric) == len(data.features) else 0
@@ -97,7 +94,7 @@ def _panels(experiment: Experiment, candidate: Candidate) -> list[Panel]:
 
 
 def _model(experiment: Experiment, single: Candidate) -> Model:
-    return as_model(experiment, single, fit_one(experiment, single))
+    return experiment.procedure.alone(single).fit(experiment.study.data).model
 
 
 def _labels(experiment: Experiment) -> list[str]:
@@ -116,7 +113,8 @@ def _mesh(column: Floats, points: int, margin: float) -> Floats:
 
 
 def _parameters(model: Model) -> dict[str, Any]:
-    return model.path.parameters(model.encoding, model.schema.classes)
+    (member,) = model.members
+    return member.path.parameters(member.encoding, ())
 
 
 def _line(experiment: Experiment, singles: list[Candidate]) -> Panel:
@@ -136,7 +134,10 @@ def _line(experiment: Experiment, singles: list[Candidate]) -> Panel:
         mesh=[mesh],
         fits=[model.predict(mesh[:, None])[0] for model in models],
         fold_fits=[
-            as_model(experiment, singles[0], fit).predict(mesh[:, None])[0] for fit in on_fold if not fit.skipped
+            prediction.values[:, 0]
+            for fit in on_fold
+            if not fit.remarks.skipped
+            for _, prediction in fit.predictions(mesh[:, None])
         ],
         held_out=~np.isin(rows, train),
         truth=(study.population.x[:, 0], study.population.y) if study.population else None,
@@ -168,18 +169,17 @@ def _regions(experiment: Experiment, single: Candidate) -> Panel:
 
 def _agreement(experiment: Experiment, single: Candidate) -> Panel:
     data, procedure, target = experiment.study.data, experiment.procedure, _labels(experiment)[-1]
-    curve = procedure.validation(single, procedure.splitter.make(data, procedure.seed)).curve(
-        data, whole=False, keep=True
-    )
-    must_choose(curve, "cv")
-    (held_out, *_), labels = curve.held_out, (f"actual {target}", f"predicted {target}, held out")
+    held_out = procedure.alone(single).select(data, keep=True).held_out
+    held_out = held_out.take(np.unique(held_out.rows, return_index=True)[1])  # the first repeat
+    labels = (f"actual {target}", f"predicted {target}, held out")
     kept = np.isin(held_out.rows, _sample(data))
     panel = Panel(
-        "agreement", single.name, [single.grid[0]], labels, data.y[held_out.rows[kept]], held_out.predicted[kept, 0]
+        "agreement", single.name, [single.grid[0]], labels, data.y[held_out.rows[kept]], held_out.predicted[kept]
     )
     if not data.classes:
         return panel
-    counts = metrics(data, [held_out])["confusion"]  # actual down and predicted across, as in the tables
+    shape = (len(data.classes), len(data.classes))  # actual down and predicted across, as in the tables
+    counts = cross_table(data.y[held_out.rows], held_out.predicted.astype(int), shape)
     return replace(panel, kind="confusion", labels=labels[::-1], fits=[counts], classes=data.classes)
 
 
@@ -187,15 +187,16 @@ def _clusters(experiment: Experiment, single: Candidate) -> Panel:
     """Above two inputs, on their first two principal components."""
     data, model = experiment.study.data, _model(experiment, single)
     x = data.x[_sample(data)]
-    z, centres, labels = model.encoding.apply(x), np.asarray(_parameters(model)["centres"]), model.encoding.names
-    points, clusters = model.encoding.restore(z), model.predict(x)[0]
+    encoding = model.members[0].encoding
+    z, centres, labels = encoding.apply(x), np.asarray(_parameters(model)["centres"]), encoding.names
+    points, clusters = encoding.restore(z), model.predict(x)[0]
     if z.shape[1] > 2:
         axes, labels = (
             np.linalg.svd(z - z.mean(axis=0), full_matrices=False)[2][:2].T,
             ["first principal component", "second principal component"],
         )
         points, centres = (
-            (each - z.mean(axis=0)) @ axes for each in (z, (centres - model.encoding.offset) * model.encoding.factor)
+            (each - z.mean(axis=0)) @ axes for each in (z, (centres - encoding.offset) * encoding.factor)
         )
     elif z.shape[1] == 1:
         points, centres = np.c_[points, clusters + 1], np.c_[centres, np.arange(len(centres)) + 1]

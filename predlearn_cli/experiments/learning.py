@@ -1,68 +1,83 @@
 """Learning curves: test error against the number of training rows, with the selection redone at each size."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints
-from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.procedure import Procedure
 from predlearn_cli.core.resampling.scores import Scorer
-from predlearn_cli.core.resampling.splits import Folds, interleaved
-from predlearn_cli.diagnostics import cautions
-from predlearn_cli.experiments.records import Record, Run, experiment_record
+from predlearn_cli.core.resampling.splits import Folds, Split, interleaved
+from predlearn_cli.core.runner import Runner
+from predlearn_cli.diagnostics.leaks import leaks
+from predlearn_cli.experiments.results import ExperimentResult, shared_fields
 from predlearn_cli.experiments.setup import Experiment
 
 SIZES = 7
 
 
-def learning_curves(experiment: Experiment, run: Run) -> Record:
+@dataclass(frozen=True)
+class LearningPoint:
+    rows: float  # trained on; like the errors, a mean over the outer folds
+    train_error: float
+    test_error: float
+    test_se: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    name: str
+    sizes: Sequence[LearningPoint]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningCurves(ExperimentResult):
+    baseline: float
+    candidates: Sequence[LearningCurve]
+
+
+def learning_curves(experiment: Experiment, runner: Runner) -> LearningCurves:
     data, procedure = experiment.study.data, experiment.procedure
     outer = experiment.config.outer.make(data, procedure.seed)
     shares = np.geomspace(min(0.4, max(0.05, 10 / len(data))), 1, SIZES)
-    candidates = []
+    curves = []
     for candidate in procedure.candidates:
-        tasks = [partial(_fold, procedure, candidate, outer, split, shares) for split in outer.splits]
-        results = np.array(run.runner.run(tasks, data))  # (folds, sizes, 4)
-        points = [
-            {
-                "rows": rows.mean(),
-                "train_error": train.mean(),
-                "test_error": np.average(test, weights=weights),
-                "test_se": test.std(ddof=1) / np.sqrt(outer.count) if len(test) > 1 else None,
-            }
-            for rows, train, test, weights in results.transpose(1, 2, 0)
-            if np.isfinite(test).all()
-        ]
+        tasks = [partial(_fold, procedure.alone(candidate), outer, split, shares) for split in outer.splits]
+        by_size = np.array(runner.run(tasks, data)).transpose(1, 2, 0)  # (sizes, 4, folds)
+        points = [_point(outer, *figures) for figures in by_size if np.isfinite(figures[2]).all()]
         if not points:
-            raise UserError(
-                f"{candidate.name} cannot be selected and fitted at any size.",
-                "Run `nested-cv` for the reason.",
-                "grid",
-            )
-        candidates.append({"name": candidate.name, "sizes": points})
-    return experiment_record(
-        "learning", experiment, run, [], baseline=cautions.baseline(experiment, outer.scored), candidates=candidates
-    )
+            problem = f"{candidate.name} cannot be selected and fitted at any size."
+            raise UserError(problem, "Run `nested-cv` for the reason.", "grid")
+        curves.append(LearningCurve(candidate.name, points))
+    shared = shared_fields("learning", experiment, leaks(experiment.study))
+    return LearningCurves(**shared, baseline=experiment.baseline(outer.scored), candidates=curves)
 
 
-def _fold(
-    procedure: Procedure, candidate: Candidate, outer: Folds, split: tuple[int, int], shares: Floats, data: Dataset
-) -> Floats:
+def _point(outer: Folds, rows: Floats, train: Floats, test: Floats, test_rows: Floats) -> LearningPoint:
+    error = float(test.std(ddof=1) / np.sqrt(outer.count)) if len(test) > 1 else math.nan
+    return LearningPoint(float(rows.mean()), float(train.mean()), float(np.average(test, weights=test_rows)), error)
+
+
+def _fold(procedure: Procedure, outer: Folds, split: Split, shares: Floats, data: Dataset) -> Floats:
     """(sizes, 4): training rows, training error, test error and test rows; NaN where the rows are too few."""
-    train, test = outer.train_rows(data, *split), outer.test_rows(*split)
+    train = outer.train_rows(data, *split)
+    test = outer.test_rows(*split)
     turn = _turns(data.take(train), procedure.seed)
+    scorer = Scorer(procedure.loss.over(data.y[outer.scored]))
     results = np.full((len(shares), 4), np.nan)
     for index, share in enumerate(shares):
         subset = data.take(train[turn <= np.quantile(turn, share, method="inverted_cdf")])
         try:
-            fit = candidate.only(procedure.select(candidate, subset)[1]).fit(subset, procedure.seed)
+            fit = procedure.fit(subset, validate=True)
+            train_error = scorer.training_error(fit.model, subset, fit.refit(fit.chosen[0]).kept)[0]
         except UserError:
             continue
-        error = Scorer(procedure.loss.over(data.y[outer.scored]), 1).fold(fit, data, test).mean[0]
-        results[index] = len(subset), Scorer(procedure.loss, 1).training_error(fit, subset)[0], error, len(test)
+        results[index] = len(subset), train_error, scorer.fold(fit.model, data, test).mean[0], len(test)
     return results
 
 

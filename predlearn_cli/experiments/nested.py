@@ -3,110 +3,210 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.inference.metrics import metrics
-from predlearn_cli.core.inference.uncertainty import batches, error_interval, estimate
+from predlearn_cli.core.candidate import Params
+from predlearn_cli.core.inference.importance import Importance, pooled_importance
+from predlearn_cli.core.inference.intervals import Interval
+from predlearn_cli.core.inference.metrics import Metrics, RegressionMetrics, tested_metrics
+from predlearn_cli.core.inference.uncertainty import Tested
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.resampling.nested import OuterFold, overall
-from predlearn_cli.core.resampling.scores import HeldOut
+from predlearn_cli.core.record_fields import hidden
+from predlearn_cli.core.resampling.grid_edge import GRID_EDGE
+from predlearn_cli.core.resampling.nested import OVERALL, Nesting, OuterFold
+from predlearn_cli.core.runner import Runner
 from predlearn_cli.diagnostics import cautions
-from predlearn_cli.diagnostics.leaks import leaks
-from predlearn_cli.experiments.cv import dropped_outliers, prediction_columns
-from predlearn_cli.experiments.records import Record, Result, Run, experiment_record
+from predlearn_cli.diagnostics.cautions import Skill
+from predlearn_cli.diagnostics.leaks import leaks, too_good
+from predlearn_cli.experiments.held_out_rows import HeldOutRows
+from predlearn_cli.experiments.results import ExperimentResult, Outliers, shared_fields
 from predlearn_cli.experiments.setup import Experiment
+from predlearn_cli.experiments.trials import NestedTrials, Trials, nested_trials
 
 
-def nested_cross_validate(experiment: Experiment, run: Run, predictions: bool = False) -> Result:
-    data, procedure = experiment.study.data, experiment.procedure
+@dataclass(frozen=True)
+class FoldResult:
+    repeat: int
+    fold: int
+    chosen: Params
+    rows: int
+    train_rows: int
+    inner_error: float
+    test_error: float
+    candidate: str | None = None  # in `overall`: the one that was picked, or 'blend'
+    weights: dict[str, float] | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """A candidate, or the whole procedure, over the outer folds."""
+
+    name: str
+    inner_error: float
+    test_error: float
+    interval: Interval
+    interval_method: str
+    standard_error: float
+    degrees_of_freedom: int
+    skill: Skill | None
+    metrics: Metrics
+    folds: Sequence[FoldResult]
+    outliers: Outliers | None
+    batches: Sequence[tuple[int, float]] | None = None  # rows and error of a single holdout's parts
+    selected: dict[str, float] | None = None  # each feature's share of the folds, the commonest first
+    weights: dict[str, float] | None = None  # a blend's, averaged over the folds
+    importance: Sequence[Importance] | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    a: str
+    b: str
+    difference: float  # a − b
+    interval: Interval
+    better: str | None  # None if the data cannot tell
+
+
+@dataclass(frozen=True)
+class Comparison:
+    best: str  # the candidate with the lowest test error
+    better_than: Sequence[str]
+    level_with: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment(ExperimentResult):
+    baseline: float
+    folds_sha256: str
+    candidates: Sequence[Assessed]
+    held_out: HeldOutRows = hidden()
+    differences: Sequence[Difference] | None = None
+    comparison: Comparison | None = None
+    overall: Assessed | None = None
+    trials: Trials[NestedTrials] | None = None
+
+    @property
+    def delivered(self) -> Assessed:
+        """The whole procedure, which is the one candidate if there are no others."""
+        return self.overall or self.candidates[0]
+
+    @property
+    def headline(self) -> tuple[str, float]:
+        return "test error", self.delivered.test_error
+
+
+def assess(experiment: Experiment, runner: Runner, importance: bool = False, trials: int | None = None) -> Assessment:
+    study, procedure = experiment.study, experiment.procedure
+    data = study.data
+    over_samples = nested_trials(experiment, trials, runner) if trials else None
+    for candidate in procedure.candidates:  # so that what is too large for a default grid is refused at once
+        candidate.completed(data, procedure.seed)
     outer = experiment.config.outer.make(data, procedure.seed)
-    by_name = dict(
-        zip((each.name for each in procedure.candidates), procedure.nested(data, outer, run.runner), strict=True)
-    )
-    baseline = cautions.baseline(experiment, outer.scored)
-    notices = list(leaks(experiment.study))
-    entries: list[Record] = []
-    for candidate, folds in zip(procedure.candidates, by_name.values(), strict=True):
-        entries.append(
-            _summary(experiment, candidate.name, folds) | {"outliers": dropped_outliers(experiment, candidate)}
-        )
-        notices += cautions.named(
-            experiment, candidate, _notices(experiment, folds, entries[-1]["test_error"], baseline)
-        )
-    body: Record = {
-        "baseline": baseline,
-        "folds_sha256": hashlib.sha256(
-            np.vstack([data.row_numbers, outer.assignment]).astype("<i8").tobytes()
-        ).hexdigest(),
-        "candidates": entries,
-    }
-    if len(by_name) > 1:
-        gaps = {(a, b): estimate(data, by_name[a], less=by_name[b]) for a, b in combinations(by_name, 2)}
-        body["differences"] = [
-            {"a": a, "b": b, "difference": gap.mean, "interval": gap.symmetric()} for (a, b), gap in gaps.items()
-        ]
-        by_name["overall"] = overall(list(by_name.values()))
-        body["overall"] = _summary(experiment, "overall", by_name["overall"])
-        if data.task != "clustering":
-            useless = cautions.against_baseline(body["overall"]["test_error"], baseline)
-            notices += [Notice(each.code, f"overall: {each.message}") for each in useless]
-    record = experiment_record("nested-cv", experiment, run, notices, **body)
-    if not predictions:
-        return Result(record)
-    held_out = {
-        name: [HeldOut.join([fold.held_out for fold in each]) for _, each in groupby(folds, lambda fold: fold.repeat)]
-        for name, folds in by_name.items()
-    }
-    return Result(record, prediction_columns(experiment, experiment.config.outer.column, outer, held_out))
-
-
-def pooled(folds: Sequence[OuterFold], key: str) -> float:
-    values: Floats = np.array([getattr(fold, key) for fold in folds])
-    return float(
-        np.average(values, weights=[len(fold.held_out.rows) for fold in folds] if key == "test_error" else None)
+    by_name = Nesting(procedure, outer, importance).run(data, runner)
+    tested = {name: Tested.of(data, folds, procedure.loss) for name, folds in by_name.items()}
+    baseline = experiment.baseline(outer.scored)
+    entries = {name: _assessed(experiment, name, folds, tested[name], baseline) for name, folds in by_name.items()}
+    warnings = list(leaks(study))
+    for name, entry in entries.items():
+        warnings += cautions.named(experiment.label(name), _warnings(entry, by_name[name], baseline))
+    if errors := [each.metrics.rmse for each in entries.values() if isinstance(each.metrics, RegressionMetrics)]:
+        warnings += too_good(study, min(errors) ** 2)
+    overall = entries.pop(OVERALL, None)
+    differences = [_difference(a, b, tested) for a, b in combinations(entries, 2)]
+    held_out = {name: each.held_out for name, each in tested.items()}
+    assignment = np.vstack([data.row_numbers, outer.assignment]).astype("<i8")
+    return Assessment(
+        **shared_fields("nested-cv", experiment, warnings),
+        baseline=baseline,
+        folds_sha256=hashlib.sha256(assignment.tobytes()).hexdigest(),
+        candidates=list(entries.values()),
+        held_out=HeldOutRows(study, outer, experiment.config.outer.column, held_out, experiment.without_probabilities),
+        differences=differences or None,
+        comparison=_comparison(list(entries.values()), differences) if differences else None,
+        overall=overall,
+        trials=over_samples,
     )
 
 
-def _summary(experiment: Experiment, name: str, folds: Sequence[OuterFold]) -> Record:
-    data, candidates = experiment.study.data, experiment.procedure.candidates
-    interval, method = error_interval(data, folds, experiment.procedure.loss)
-    error = estimate(data, folds)
-    rows = [
-        {
-            "repeat": fold.repeat + 1,
-            "fold": fold.fold + 1,
-            **({"candidate": candidates[fold.candidate].name} if name == "overall" else {}),
-            "chosen": candidates[fold.candidate].grid[fold.chosen],
-            "rows": len(fold.held_out.rows),
-            "train_rows": fold.train_rows,
-            "inner_error": fold.inner_error,
-            "test_error": fold.test_error,
-        }
-        for fold in folds
-    ]
-    probabilities = all(candidates[position].learner.gives_probabilities for position in {f.candidate for f in folds})
-    return {
-        "name": name,
-        "inner_error": pooled(folds, "inner_error"),
-        "test_error": pooled(folds, "test_error"),
-        "interval": interval,
-        "interval_method": method,
-        "standard_error": error.standard_error,
-        "degrees_of_freedom": error.freedom,
-        "metrics": metrics(data, [fold.held_out for fold in folds], probabilities),
-        "folds": rows,
-        **({"batches": batches(data, folds[0])} if len(folds) == 1 else {}),
-    }
+def _assessed(
+    experiment: Experiment, name: str, folds: Sequence[OuterFold], tested: Tested, baseline: float
+) -> Assessed:
+    study, procedure = experiment.study, experiment.procedure
+    error = tested.estimate()
+    has_probabilities = not {fold.candidate for fold in folds} & set(experiment.without_probabilities)
+    candidate = next((each for each in procedure.candidates if each.name == name), None)
+    held_out = tested.held_out if has_probabilities else None
+    return Assessed(
+        name=name,
+        inner_error=float(np.mean([fold.inner_error for fold in folds])),
+        test_error=error.mean,
+        interval=tested.interval(),
+        interval_method=tested.interval_method,
+        standard_error=error.standard_error,
+        degrees_of_freedom=error.freedom,
+        skill=cautions.skill(study.data, procedure.loss, error.mean, baseline, held_out),
+        metrics=tested_metrics(tested, has_probabilities, experiment.target_logged),
+        folds=[_fold(fold, names_candidate=name == OVERALL) for fold in folds],
+        outliers=Outliers.of(study, candidate) if candidate else None,
+        batches=tested.batches() if len(folds) == 1 else None,
+        selected=_selection_shares(folds),
+        weights=_mean_weights(folds),
+        importance=pooled_importance(study.data, folds),
+    )
 
 
-def _notices(experiment: Experiment, folds: Sequence[OuterFold], error: float, baseline: float) -> Iterator[Notice]:
-    yield from (notice for fold in folds for notice in fold.notices if notice.code != "grid-edge")
-    # One fold at an edge is noise; most of them mean that the grid is too short.
-    edges = Counter(notice for fold in folds for notice in fold.notices if notice.code == "grid-edge")
-    yield from (notice for notice, count in edges.items() if 2 * count > len(folds))
-    yield from cautions.clipped(sum(fold.clipped for fold in folds))
-    if experiment.study.data.task != "clustering":
-        yield from cautions.against_baseline(error, baseline)
+def _fold(fold: OuterFold, names_candidate: bool) -> FoldResult:
+    return FoldResult(
+        repeat=fold.repeat + 1,
+        fold=fold.fold + 1,
+        chosen=fold.chosen,
+        rows=len(fold.held_out.rows),
+        train_rows=fold.train_rows,
+        inner_error=fold.inner_error,
+        test_error=fold.test_error,
+        candidate=fold.candidate if names_candidate else None,
+        weights=fold.weights,
+        threshold=fold.threshold,
+    )
+
+
+def _selection_shares(folds: Sequence[OuterFold]) -> dict[str, float] | None:
+    if any(fold.selected is None for fold in folds):
+        return None
+    counts = Counter(feature for fold in folds for feature in fold.selected or ())
+    return {feature: count / len(folds) for feature, count in counts.most_common()}
+
+
+def _mean_weights(folds: Sequence[OuterFold]) -> dict[str, float] | None:
+    blends = [fold.weights for fold in folds if fold.weights]
+    return {name: float(np.mean([each[name] for each in blends])) for name in blends[0]} if blends else None
+
+
+def _difference(a: str, b: str, tested: dict[str, Tested]) -> Difference:
+    gap = tested[a].minus(tested[b])
+    low, high = gap.symmetric()
+    better = a if high < 0 else None
+    return Difference(a, b, gap.mean, (low, high), b if low > 0 else better)
+
+
+def _comparison(candidates: Sequence[Assessed], differences: Sequence[Difference]) -> Comparison:
+    best = min(candidates, key=lambda each: each.test_error).name
+    rivals = {gap.a if gap.b == best else gap.b: gap for gap in differences if best in (gap.a, gap.b)}
+    beaten = [name for name, gap in rivals.items() if gap.better == best]
+    return Comparison(best, beaten, [name for name in rivals if name not in beaten])
+
+
+def _warnings(entry: Assessed, folds: Sequence[OuterFold], baseline: float) -> Iterator[tuple[Notice, Params]]:
+    about_all = list(cautions.against_baseline(entry.skill, entry.test_error, baseline))
+    if entry.name != OVERALL:
+        placed = [pair for fold in folds for pair in fold.warnings]
+        yield from (pair for pair in placed if pair[0].code != GRID_EDGE)
+        # One fold at an edge is noise; most of them mean that the grid is too short.
+        edges = Counter(notice for notice, _ in placed if notice.code == GRID_EDGE)
+        usual_edges = [notice for notice, count in edges.items() if 2 * count > len(folds)]
+        about_all = [*usual_edges, *cautions.clipped(sum(fold.clipped for fold in folds)), *about_all]
+    yield from ((notice, {}) for notice in about_all)

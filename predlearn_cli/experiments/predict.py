@@ -1,55 +1,135 @@
-"""`predict`: a saved model's answers for new rows."""
+"""`predict`: a fitted model's answers for new rows."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from predlearn_cli.config.settings import Config, relative_path
+from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.dataset import Task
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.record_fields import hidden, inline
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.formats.source import Source
 from predlearn_cli.data.roles import is_row_id
 from predlearn_cli.data.schema import Schema
 from predlearn_cli.data.table import Table
-from predlearn_cli.experiments.predictor import load_model
-from predlearn_cli.experiments.records import Record, Run, record
+from predlearn_cli.experiments.held_out_rows import Columns
+from predlearn_cli.experiments.predictor import Predictor
+from predlearn_cli.experiments.results import ConfiguredResult
+
+ASSUMPTIONS = {
+    "rows": "new rows are drawn as the training rows were",
+    "groups": "new rows come from new groups like the training ones; a group's rows tend to miss together",
+    "time": "errors stay as large as in the held-out periods, which drift can break",
+}
 
 
-def predict(model_file: Path, config: Config, run: Run) -> Record:
+@dataclass(frozen=True)
+class Input:
+    source: str
+    rows: int
+    missing_cells: int
+    notes: Sequence[str]
+    hashes: dict[str, str] = inline()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answers(ConfiguredResult):
+    input: Input
+    task: Task
+    target: str | None
+    predictions: Any  # (n,): values, labels, clusters from 1, or log densities
+    row_numbers: Ints = hidden()
+    model_file: Path | None = hidden()
+    classes: Sequence[str] | None = None
+    probabilities: Floats | None = None  # (n, classes)
+    threshold: float | None = None
+    distances: Floats | None = None
+    unlogged_predictions: Floats | None = None
+    interval: float | None = None  # the share of targets that `lower` and `upper` are to hold
+    interval_assumes: str | None = None
+    lower: Floats | None = None  # in the target's original units
+    upper: Floats | None = None
+    id_column: str | None = None
+    ids: Sequence[str] | None = None
+
+    def settings(self, folder: Path) -> dict[str, Any]:
+        model = relative_path(str(self.model_file), folder) if self.model_file else None
+        return {"model": model, "dataset": self.config.resolved(folder)["dataset"]}
+
+    def columns(self) -> Columns:
+        """The first names the rows."""
+        name = {"clustering": "cluster", "density": "log_density"}.get(self.task, "predicted")
+        figures = {name: self.predictions}
+        if self.unlogged_predictions is not None:
+            figures = {"predicted_ln": self.predictions, name: self.unlogged_predictions}
+        figures |= {"lower": self.lower, "upper": self.upper, "distance": self.distances}
+        if self.classes and self.probabilities is not None:
+            figures |= {f"p({label})": each for label, each in zip(self.classes, self.probabilities.T, strict=True)}
+        names = (self.id_column, self.ids) if self.id_column and self.ids else ("row", self.row_numbers.tolist())
+        return [names, *((key, values.tolist()) for key, values in figures.items() if values is not None)]
+
+
+def predict(predictor: Predictor, config: Config, interval: float | None, model_file: Path | None) -> Answers:
     """`config` names the new rows, and any overrides for reading them."""
-    model = load_model(model_file)
-    schema = model.schema
+    schema, model = predictor.schema, predictor.model
+    if interval is not None:
+        _check_interval(predictor, interval)
     table = config.request.table([config.keys.seed], schema.reading(config.request.reading))
     x = schema.matrix(table)
+    warnings = list(schema.surprises(table, x))
     decided, values = model.predict(x)
-    body: Record = {"task": model.loss.task, "target": schema.target, "predictions": decided}
-    if schema.classes:
-        body |= {"predictions": np.array(schema.classes)[decided], "classes": schema.classes, "probabilities": values}
-    elif model.loss.task == "clustering":
-        body |= {"predictions": decided + 1, "distances": np.sqrt(values)}
-    elif schema.target in schema.logged:
-        body["unlogged_predictions"] = np.exp(decided)
-    if ids := _ids(schema, table, config.request.id):
-        body |= {"id_column": ids.name, "ids": ids.texts()}
-    notices = list(schema.surprises(table, x))
-    resolved = {
-        "model": relative_path(str(model_file), run.record_folder),
-        "dataset": config.resolved(run.record_folder)["dataset"],
-    }
-    read = {
-        "source": table.context.source,
-        "rows": len(table),
-        "missing_cells": np.isnan(x).sum(),
-        "notes": table.notes,
-        **table.hashes,
-    }
-    return record(
-        "predict", resolved, notices, input=read | {"model_sha256": Source(str(model_file)).survey.sha256}, **body
+    ids = _ids(schema, table, config.request.id)
+    hashes = table.hashes | ({"model_sha256": Source(str(model_file)).survey.sha256} if model_file else {})
+    answers = Answers(
+        command="predict",
+        warnings=warnings,
+        config=config,
+        input=Input(table.context.source, len(table), int(np.isnan(x).sum()), table.notes, hashes),
+        task=predictor.task,
+        target=schema.target,
+        predictions=decided,
+        row_numbers=table.row_numbers,
+        model_file=model_file,
+        threshold=model.decision.threshold.probability if model.decision.threshold else None,
+        id_column=ids.name if ids else None,
+        ids=ids.texts() if ids else None,
     )
+    if schema.classes:
+        labels = np.array(schema.classes, dtype=object)[decided]
+        return replace(answers, predictions=labels, classes=schema.classes, probabilities=values)
+    if predictor.task == "clustering":
+        return replace(answers, predictions=decided + 1, distances=np.sqrt(values))
+    is_logged = schema.target in schema.logged
+    if interval is not None and predictor.intervals:
+        ends = np.array(predictor.intervals.around(x, decided, interval))
+        lower, upper = np.exp(ends) if is_logged else ends
+        assumption = ASSUMPTIONS.get(predictor.intervals.split_by)
+        answers = replace(answers, interval=interval, interval_assumes=assumption, lower=lower, upper=upper)
+    return replace(answers, unlogged_predictions=np.exp(decided)) if is_logged else answers
+
+
+def _check_interval(predictor: Predictor, interval: float) -> None:
+    if not 0 < interval < 1:
+        raise UserError(f"{interval:g} is no share of rows.", "Give a fraction: 0.9 for 90%.", "--interval")
+    if predictor.task != "regression":
+        problem = f"Intervals are for regression, and this model does {predictor.task}."
+        raise UserError(problem, "Leave the option out.", "--interval")
+    if predictor.intervals is None:
+        raise UserError(
+            "The model was saved without held-out residuals, which intervals are made from.",
+            "Fit it again with `predlearn fit --save`, on rows enough for its `cv` folds.",
+            "--interval",
+        )
 
 
 def _ids(schema: Schema, table: Table, asked: str | None) -> Column | None:
     if asked:
         return table.column(asked, "dataset.id")
-    used = schema.columns(table)
+    used = set(schema.columns(table))
     evident = (column for column in table.columns if column not in used and is_row_id(column))
     return (table.find(schema.id) if schema.id and table.has_header else None) or next(evident, None)

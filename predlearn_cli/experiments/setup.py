@@ -1,4 +1,4 @@
-"""Reads the data, then settles what depends on it: the task, the loss and the criterion."""
+"""Reads the data, then settles what depends on it: the task, the loss, the criterion and the threshold."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from predlearn_cli.config.settings import CandidateSettings, Config, Costs
+from predlearn_cli.config.settings import CandidateSettings, Config, CostTable
+from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.candidate import Candidate
-from predlearn_cli.core.dataset import UNSUPERVISED, Task
+from predlearn_cli.core.dataset import UNSUPERVISED, Dataset, Task
+from predlearn_cli.core.decision import Threshold, ThresholdGoal
 from predlearn_cli.core.errors import UserError, listing, suggest
-from predlearn_cli.core.losses import LOSSES, Loss
+from predlearn_cli.core.losses import LOSSES, Auc, ClassLoss, Costs, Loss
 from predlearn_cli.core.preprocessing import Preprocess
-from predlearn_cli.core.resampling.criteria import CRITERIA, why_not
-from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.criteria import Criterion
+from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
 from predlearn_cli.data.columns.labels import label_key, labels_of
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.data.study import Study, build_study
@@ -30,14 +32,56 @@ class Experiment:
     def resolved_config(self, record_folder: Path) -> dict[str, Any]:
         config = self.config.resolved(record_folder)
         config["dataset"]["task"] = self.study.data.task
-        costs = isinstance(self.config.loss, dict)
-        loss = {"costs": self.config.loss} if costs else self.procedure.loss.name
-        return config | {"criterion": self.procedure.criterion, "loss": loss}
+        loss = {"costs": self.config.loss} if isinstance(self.config.loss, dict) else self.procedure.loss.name
+        return config | {"criterion": self.procedure.criterion.name, "loss": loss}
 
     def identity(self) -> Any:
         """All that results depend on; where the files lie is not part of it."""
         config = self.resolved_config(Path())
-        return config | {"dataset": config["dataset"] | {"path": None, "test": None}, "hashes": self.study.hashes}
+        dataset = config["dataset"] | {"path": None, "test": None}
+        return config | {"dataset": dataset, "hashes": self.study.hashes, "libraries": self.library_versions}
+
+    @property
+    def library_versions(self) -> dict[str, str]:
+        names = sorted({name for each in self.procedure.candidates for name in each.learner.libraries})
+        if not names:
+            return {}
+        from importlib.metadata import version
+
+        return {name: version(name) for name in names}
+
+    @property
+    def target_logged(self) -> bool:
+        return self.study.schema.target in self.study.schema.logged
+
+    @property
+    def has_text_labels(self) -> bool:
+        """Whether a DataFrame's target holds strings."""
+        frame = self.config.request.frame
+        columns = (
+            [] if frame is None else [each for name, each in frame.items() if str(name) == self.study.schema.target]
+        )
+        return any(isinstance(column.dropna().iloc[0], str) for column in columns)
+
+    @property
+    def without_probabilities(self) -> list[str]:
+        """The classifiers that give answers alone."""
+        candidates = self.procedure.candidates if self.study.data.classes else ()
+        return [each.name for each in candidates if not each.gives_probabilities]
+
+    def label(self, candidate: str) -> str | None:
+        """How a warning names a candidate: not at all, if it is the only one."""
+        return candidate if len(self.procedure.candidates) > 1 else None
+
+    def criteria_for(self, candidate: Candidate) -> list[Criterion]:
+        return [each for each in CRITERIA.values() if not each.why_not(candidate, self.study.data, self.procedure.loss)]
+
+    def baseline(self, scored: Ints) -> float:
+        """The error of the best constant on these rows. For clustering, that is one centre."""
+        data = self.study.data
+        if data.task == "clustering":
+            return float(self.procedure.candidates[0].prepare(data, 0, False).z[scored].var(axis=0).sum())
+        return self.procedure.loss.baseline(data.y[scored])
 
 
 def read_roles(config: Config, trial: int | None = None) -> Roles:
@@ -52,25 +96,40 @@ def prepare(config: Config, with_test: bool = False, trial: int | None = None) -
             "There is no learner.", "Add `learner` and `grid`; `predlearn list` shows them.", config.tree.source
         )
     roles = read_roles(config, trial)
-    study = build_study(roles, _task(config, roles), with_test)
+    study = _with_positive_class(build_study(roles, _task(config, roles), with_test), config.keys.dataset.positive)
     data = study.data
-    loss = _loss(config, study)
-    criterion = config.keys.criterion or ("strength" if data.task == "clustering" else "cv")
-    candidates = [_candidate(settings, study) for settings in config.candidates]
-    for candidate in candidates:
-        if reason := why_not(criterion, candidate, data, loss):
-            usable = [name for name in CRITERIA if not why_not(name, candidate, data, loss)]
-            raise UserError(
-                f"{criterion} cannot choose here: {reason}.", f"Use {listing(usable, last=' or ')}.", "criterion"
-            )
-        if loss.name in ("log", "brier") and not candidate.learner.gives_probabilities:
-            raise UserError(f"{candidate.name} gives no probabilities.", "Use zero-one or balanced.", "loss")
-    if (
-        data.task == "clustering"
-        and len({(each.preprocess.scale, each.preprocess.fit_on) for each in config.candidates}) > 1
-    ):
+    loss = _loss(config, data)
+    candidates = [_candidate(settings, data) for settings in config.candidates]
+    usable = (each for each in CRITERIA.values() if not each.why_not(candidates[0], data, loss))
+    criterion = CRITERIA[config.keys.criterion] if config.keys.criterion else next(usable)
+    goal = config.threshold if isinstance(config.threshold, ThresholdGoal) else None
+    procedure = Procedure(candidates, config.cv, loss, criterion, config.keys.seed, config.keys.combine, goal)
+    experiment = Experiment(config, study, procedure)
+    _refuse_mismatches(experiment)
+    return experiment
+
+
+def _refuse_mismatches(experiment: Experiment) -> None:
+    config, procedure, data = experiment.config, experiment.procedure, experiment.study.data
+    criterion, loss = procedure.criterion, procedure.loss
+    for candidate in procedure.candidates:
+        if reason := criterion.why_not(candidate, data, loss):
+            usable = listing((each.name for each in experiment.criteria_for(candidate)), last=" or ")
+            raise UserError(f"{criterion.name} cannot choose here: {reason}.", f"Use {usable}.", "criterion")
+    needs = {
+        "loss": loss.needs_probabilities or isinstance(loss, Costs),
+        "threshold": config.threshold is not None,
+        "combine": procedure.blends,
+    }
+    for key, is_needed in needs.items():
+        if is_needed and (names := experiment.without_probabilities):
+            remedy = "Use zero-one or balanced." if key == "loss" else "Leave it out."
+            raise UserError(f"{names[0]} gives no probabilities.", remedy, key)
+    if procedure.blends and data.task in UNSUPERVISED:
+        raise UserError(f"A blend needs a target, which {data.task} has not.", "Use `combine: pick`.", "combine")
+    scalings = {(each.preprocess.scale, each.preprocess.fit_on) for each in config.candidates}
+    if data.task == "clustering" and len(scalings) > 1:
         raise UserError("Distances under different scalings cannot be compared.", "Give all one `scale`.", "candidates")
-    return Experiment(config, study, Procedure(candidates, config.cv, loss, criterion, config.keys.seed))
 
 
 def implied_task(roles: Roles) -> Task | None:
@@ -133,37 +192,66 @@ def _task(config: Config, roles: Roles) -> Task:
     return task
 
 
-def _loss(config: Config, study: Study) -> Loss:
-    task, classes = study.data.task, study.data.classes
-    name = "costs" if isinstance(config.loss, dict) else config.loss or LOSSES[task][0]
-    if task == "clustering" and name == "squared":
+def _with_positive_class(study: Study, asked: str | None) -> Study:
+    """By default the rarer of two, and the second of equals."""
+    data = study.data
+    if asked is None and len(data.classes) != 2:
+        return study
+    _require_two_classes(data, "A positive class", "dataset.positive")
+    rarer = int(data.class_sizes[1] <= data.class_sizes[0])
+    positive = rarer if asked is None else _class_code(asked, data.classes, "dataset.positive")
+    test = None if study.test is None else replace(study.test, positive=positive)
+    return replace(study, data=replace(data, positive=positive), test=test)
+
+
+def _require_two_classes(data: Dataset, what: str, key: str) -> None:
+    if len(data.classes) != 2:
+        found = f"has {len(data.classes)}" if data.classes else "holds amounts"
+        raise UserError(f"{what} is for two classes, and the target {found}.", "Leave it out.", key)
+
+
+def _class_code(name: str, classes: tuple[str, ...], key: str) -> int:
+    for spelled in (str, label_key):
+        if spelled(name) in (spellings := [spelled(each) for each in classes]):
+            return spellings.index(spelled(name))
+    raise UserError(f"'{name}' is not a class.", suggest(name, classes), key)
+
+
+def _loss(config: Config, data: Dataset) -> Loss:
+    names = LOSSES[data.task]
+    name = Costs.name if isinstance(config.loss, dict) else config.loss or next(iter(names))
+    if data.task == "clustering" and name == "squared":
         name = "distortion"
-    if name not in LOSSES[task]:
-        raise UserError(f"The loss {name} is not for {task}.", f"Use {listing(LOSSES[task], 8, ' or ')}.", "loss")
-    if isinstance(config.loss, dict):
-        return Loss(name, task, _cost_matrix(config.loss, classes))
-    return Loss.named(name, task, len(classes))
+    if name not in names:
+        raise UserError(f"The loss {name} is not for {data.task}.", f"Use {listing(names, 8, ' or ')}.", "loss")
+    loss = Loss.named(name, data.task, len(data.classes))
+    if isinstance(loss, Auc):
+        _require_two_classes(data, "AUC", "loss")
+    if isinstance(loss, Costs) and isinstance(config.loss, dict):
+        loss = replace(loss, table=_cost_matrix(config.loss, data.classes))
+    if config.threshold is not None:
+        _require_two_classes(data, "A threshold", "threshold")
+    if isinstance(loss, ClassLoss) and isinstance(config.threshold, float):
+        loss = replace(loss, threshold=Threshold(data.positive, config.threshold))
+    return loss
 
 
-def _cost_matrix(costs: Costs, classes: tuple[str, ...]) -> Any:
-    def code(name: str) -> int:
-        for spelled in (str, label_key):
-            if spelled(name) in (keys := [spelled(each) for each in classes]):
-                return keys.index(spelled(name))
-        raise UserError(f"'{name}' is not a class.", suggest(name, classes), "loss")
-
+def _cost_matrix(costs: CostTable, classes: tuple[str, ...]) -> Any:
     matrix = 1 - np.eye(len(classes))
     for true, row in costs.items():
         for predicted, cost in row.items():
-            matrix[code(true), code(predicted)] = cost
+            matrix[_class_code(true, classes, "loss"), _class_code(predicted, classes, "loss")] = cost
     return matrix
 
 
-def _candidate(settings: CandidateSettings, study: Study) -> Candidate:
+def _candidate(settings: CandidateSettings, data: Dataset) -> Candidate:
     keys = settings.preprocess
-    candidate = Candidate(settings.name, settings.learner, settings.grid, Preprocess(keys.scale, keys.outliers))
-    for strand in candidate.strands:
-        strand.learner.check(study.data, strand.values, study.inputs)
+    if keys.screen and data.task in UNSUPERVISED:
+        raise UserError(f"A screen needs a target, which {data.task} has not.", "Leave it out.", "preprocess.screen")
+    preprocess = Preprocess(keys.scale, keys.outliers, screen=keys.screen)
     if keys.fit_on == "all":
-        return replace(candidate, preprocess=candidate.preprocess.scaled_once(study.data))
+        preprocess = preprocess.scaled_once(data)
+    candidate = Candidate(settings.name, settings.learner, settings.grid, preprocess)
+    if candidate.is_complete:
+        candidate.check(data)
     return candidate

@@ -1,132 +1,213 @@
 """`--trials`: the same experiment on fresh samples from a generator, judged by the truth that it knows."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from predlearn_cli.config.settings import Config
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.candidate import Candidate, Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.inference.uncertainty import error_interval
-from predlearn_cli.core.resampling.criteria import choose
-from predlearn_cli.core.resampling.nested import overall
-from predlearn_cli.core.runner import IN_PLACE, Runner
-from predlearn_cli.experiments.cv import Selection, applicable_criteria, true_risks
-from predlearn_cli.experiments.nested import pooled
-from predlearn_cli.experiments.records import Record, plain
+from predlearn_cli.core.inference.risk import Population, deviations, true_risk
+from predlearn_cli.core.inference.uncertainty import Tested
+from predlearn_cli.core.losses import Squared
+from predlearn_cli.core.resampling.nested import OVERALL, Nesting
+from predlearn_cli.core.resampling.validation import Validation
+from predlearn_cli.core.runner import Runner
 from predlearn_cli.experiments.setup import Experiment, prepare
 
 MAX_TRIALS = 100_000
-BATCH = 5
-QUANTILES = {"p5": 5, "q1": 25, "median": 50, "q3": 75, "p95": 95}
+LEAST_BATCH = 5
+MOST_BATCHES = 100
+T = TypeVar("T")
 
 
-def run_trials(experiment: Experiment, command: str, count: int, runner: Runner) -> Record:
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    p5: float
+    q1: float
+    median: float
+    q3: float
+    p95: float
+
+    @staticmethod
+    def of(values: Floats) -> "Spread":
+        quantiles = np.percentile(values, [5, 25, 50, 75, 95], method="inverted_cdf")
+        return Spread(float(values.mean()), *quantiles.tolist())
+
+
+@dataclass(frozen=True)
+class CriterionTrials:
+    trials: int  # in which it chose
+    chosen: dict[str, Spread]  # by numeric grid key
+    true_risk: Spread
+    risk_excess: Spread  # over the least on the grid
+    risk_ratio: Spread | None = None  # to it, unless the loss has no natural zero
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """The parts of one grid value's mean true risk."""
+
+    params: Params
+    bias2: float
+    variance: float
+    noise: float
+
+
+@dataclass(frozen=True)
+class SelectTrials:
+    name: str
+    criteria: dict[str, CriterionTrials]
+    curve: Sequence[Decomposition] | None = None
+
+
+@dataclass(frozen=True)
+class NestedTrials:
+    name: str
+    true_risk: Spread  # of the model that `fit` delivers
+    inner_bias: Spread
+    test_bias: Spread
+    coverage: float
+    width: Spread
+
+
+@dataclass(frozen=True)
+class Trials(Generic[T]):
+    count: int
+    candidates: Sequence[T]
+
+
+def select_trials(experiment: Experiment, count: int, runner: Runner) -> Trials[SelectTrials]:
+    """A default grid is that of the config's own sample, so that every trial has the same values."""
+    data, procedure = experiment.study.data, experiment.procedure
+    batches = _batches(experiment, count)
+    summaries = []
+    for position, each in enumerate(procedure.candidates):
+        candidate = each.completed(data, procedure.seed)
+        tasks = [partial(_select_batch, experiment.config, position, candidate.grid, batch) for batch in batches]
+        choices, *sums = zip(*runner.run(tasks, data), strict=True)
+        by_criterion = zip(experiment.criteria_for(candidate), np.concatenate(choices).swapaxes(0, 1), strict=True)
+        criteria = {
+            criterion.name: _criterion_trials(experiment, candidate, found[~np.isnan(found[:, 0])])
+            for criterion, found in by_criterion
+            if not np.isnan(found[:, 0]).all()
+        }
+        curve = None
+        if isinstance(procedure.loss, Squared):
+            curve = _decompose(candidate, _population(experiment), *(np.sum(parts, axis=0) for parts in sums))
+        summaries.append(SelectTrials(candidate.name, criteria, curve))
+    return Trials(count, summaries)
+
+
+def nested_trials(experiment: Experiment, count: int, runner: Runner) -> Trials[NestedTrials]:
+    tasks = [partial(_nested_batch, experiment.config, batch) for batch in _batches(experiment, count)]
+    results = np.concatenate(runner.run(tasks, experiment.study.data))
+    names = [*(candidate.name for candidate in experiment.procedure.candidates), OVERALL]
+    summaries = [
+        NestedTrials(
+            name,
+            true_risk=Spread.of(risk),
+            inner_bias=Spread.of(inner - risk),
+            test_bias=Spread.of(test - risk),
+            coverage=float(((low <= risk) & (risk <= high)).mean()),
+            width=Spread.of(high - low),
+        )
+        for name, (inner, test, low, high, risk) in zip(names, results.transpose(1, 2, 0), strict=False)
+    ]
+    return Trials(count, summaries)
+
+
+def _population(experiment: Experiment) -> Population:
     if experiment.study.population is None:
         raise UserError(
             "Trials redraw the data, so they need a generator with its columns as drawn.",
-            "Use sin2, x2, mixture or blobs; for a file, `cv: {repeats: N}` redraws the folds.",
+            "Use one that `predlearn list` shows; for a file, `cv: {repeats: N}` redraws the folds.",
             "--trials",
         )
-    trial, summarise = (_select_trial, _select_summary) if command == "select" else (_nested_trial, _nested_summary)
-    batches = [range(start, min(start + BATCH, count)) for start in range(0, count, BATCH)]
-    results = runner.run([partial(_batch, trial, experiment.config, batch) for batch in batches], experiment.study.data)
-    return {"count": count, "candidates": plain(summarise(experiment, np.concatenate(results)))}
+    return experiment.study.population
 
 
-def _batch(trial: Callable[[Experiment], Floats], config: Config, numbers: range, _: Dataset) -> Floats:
-    return np.array([trial(prepare(config, trial=number)) for number in numbers])
+def _batches(experiment: Experiment, count: int) -> list[range]:
+    _population(experiment)
+    if not 0 < count <= MAX_TRIALS:
+        raise UserError(f"There can be 1 to {MAX_TRIALS:,} trials, not {count:,}.", place="--trials")
+    size = max(LEAST_BATCH, -(-count // MOST_BATCHES))
+    return [range(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def _select_trial(experiment: Experiment) -> Floats:
-    """(candidate and criterion, 3): the chosen index, its true risk, and the least on the grid."""
-    data, procedure = experiment.study.data, experiment.procedure
-    folds, rows = procedure.splitter.make(data, procedure.seed), []
-    for candidate in procedure.candidates:
-        curve = procedure.validation(candidate, folds).curve(data)
-        risks = np.where(np.isnan(curve.cv_error), np.nan, _risks(experiment, candidate))
-        for criterion in applicable_criteria(experiment, candidate):
-            index = choose(curve, criterion)
-            rows.append([np.nan] * 3 if index is None else [index, risks[index], np.nanmin(risks)])
-    return np.array(rows)
+def _select_batch(
+    config: Config, position: int, grid: Sequence[Params], trials: range, _: Dataset
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """(trials, criteria, 3): the chosen index, its true risk, and the least on the grid.
+
+    Then, summed over the trials in which each grid value has a model: 1, its true risk, and its deviations.
+    """
+    choices = []
+    counts = risk_sums = deviation_sums = np.zeros(len(grid))
+    for trial in trials:
+        experiment = prepare(config, trial=trial)
+        data, procedure, population = experiment.study.data, experiment.procedure, _population(experiment)
+        candidate = replace(procedure.candidates[position], grid=grid)
+        folds = procedure.splitter.make(data, procedure.seed)
+        curve = Validation(candidate, folds, procedure.loss, procedure.seed, procedure.criterion.fold_score).curve(data)
+        fit = candidate.fit(data, procedure.seed)
+        usable = ~np.isnan(curve.cv_error)
+        risks = np.where(usable, true_risk(fit, population, procedure.loss), np.nan)
+        indices = [criterion.choose(curve) for criterion in experiment.criteria_for(candidate)]
+        choices.append([[np.nan] * 3 if i is None else [i, risks[i], np.nanmin(risks)] for i in indices])
+        if isinstance(procedure.loss, Squared):
+            counts = counts + usable
+            risk_sums = risk_sums + np.where(usable, risks, 0)
+            deviation_sums = deviation_sums + np.where(usable, deviations(fit, population), 0)
+    return np.array(choices), counts, risk_sums, deviation_sums
 
 
-def _select_summary(experiment: Experiment, results: Floats) -> list[Record]:
-    each_criterion, summaries = iter(results.transpose(1, 0, 2)), []
-    for candidate in experiment.procedure.candidates:
-        criteria = {}
-        for criterion in applicable_criteria(experiment, candidate):
-            found = next(each_criterion)
-            indices, risks, best = found[~np.isnan(found[:, 0])].T
-            if len(indices):
-                chosen = {key: np.array([candidate.grid[int(i)][key] for i in indices]) for key in candidate.axes}
-                # A log-likelihood has no natural zero, so only its excess means anything.
-                excess = {"risk_excess": _spread(risks - best)}
-                ratio = (
-                    {}
-                    if experiment.study.data.task == "density" or not (best > 0).all()
-                    else {"risk_ratio": _spread(risks / best)}
-                )
-                numeric = {key: _spread(values) for key, values in chosen.items() if values.dtype.kind in "if"}
-                criteria[criterion] = {
-                    "trials": len(indices),
-                    "chosen": numeric,
-                    "true_risk": _spread(risks),
-                    **excess,
-                    **ratio,
-                }
-        summaries.append({"name": candidate.name, "criteria": criteria})
-    return summaries
+def _criterion_trials(experiment: Experiment, candidate: Candidate, found: Floats) -> CriterionTrials:
+    indices, risks, least = found.T
+    chosen = {key: [candidate.grid[int(i)][key] for i in indices] for key in candidate.axes}
+    numeric = {key: values for key, values in chosen.items() if all(type(each) in (int, float) for each in values)}
+    has_ratio = experiment.procedure.loss.bounds[0] == 0 and (least > 0).all()
+    return CriterionTrials(
+        trials=len(indices),
+        chosen={key: Spread.of(np.array(values)) for key, values in numeric.items()},
+        true_risk=Spread.of(risks),
+        risk_excess=Spread.of(risks - least),
+        risk_ratio=Spread.of(risks / least) if has_ratio else None,
+    )
+
+
+def _decompose(
+    candidate: Candidate, population: Population, counts: Floats, risk_sums: Floats, deviation_sums: Floats
+) -> list[Decomposition]:
+    """Mean risk = (the mean fit − the truth)² + the fits' variance + noise, each averaged over the inputs."""
+    noise = population.noise**2
+    bias2 = population.weights @ (deviation_sums / counts) ** 2
+    variance = np.maximum(risk_sums / counts - noise - bias2, 0)
+    parts = zip(candidate.grid, bias2.tolist(), variance.tolist(), strict=True)
+    return [Decomposition(*each, noise) for each in parts]
+
+
+def _nested_batch(config: Config, trials: range, _: Dataset) -> Floats:
+    return np.array([_nested_trial(prepare(config, trial=trial)) for trial in trials])
 
 
 def _nested_trial(experiment: Experiment) -> Floats:
     """(candidates and overall, 5): inner and test error, the interval, and the true risk of what `fit` delivers."""
     data, procedure = experiment.study.data, experiment.procedure
-    by_candidate = procedure.nested(data, experiment.config.outer.make(data, procedure.seed))
-    selection = Selection.make(experiment, IN_PLACE, whole=False)
-    risks = [
-        _risks(experiment, each.only(index))[0]
-        for each, index in zip(procedure.candidates, selection.chosen, strict=True)
-    ]
-    if len(risks) > 1:
-        by_candidate, risks = [*by_candidate, overall(by_candidate)], [*risks, risks[selection.best]]
-    return np.array(
-        [
-            [
-                pooled(folds, "inner_error"),
-                pooled(folds, "test_error"),
-                *error_interval(data, folds, procedure.loss)[0],
-                risk,
-            ]
-            for folds, risk in zip(by_candidate, risks, strict=True)
-        ]
-    )
-
-
-def _nested_summary(experiment: Experiment, results: Floats) -> list[Record]:
-    names = [*(candidate.name for candidate in experiment.procedure.candidates), "overall"]
-    return [
-        {
-            "name": name,
-            "true_risk": _spread(risk),
-            "inner_bias": _spread(inner - risk),
-            "test_bias": _spread(test - risk),
-            "coverage": ((low <= risk) & (risk <= high)).mean(),
-            "width": _spread(high - low),
-        }
-        for name, (inner, test, low, high, risk) in zip(names, results.transpose(1, 2, 0), strict=False)
-    ]
-
-
-def _risks(experiment: Experiment, candidate: Candidate) -> Floats:
-    risks = true_risks(experiment, candidate)
-    assert risks is not None
-    return risks
-
-
-def _spread(values: Floats) -> Record:
-    quantiles = np.percentile(values, list(QUANTILES.values()), method="inverted_cdf")
-    return {"mean": values.mean(), **dict(zip(QUANTILES, quantiles, strict=True))}
+    by_name = Nesting(procedure, experiment.config.outer.make(data, procedure.seed)).run(data)
+    fit = procedure.fit(data, validate=True)
+    assert fit.selection is not None
+    fits = [*map(fit.alone, fit.selection.choices), fit]
+    rows = []
+    for folds, each in zip(by_name.values(), fits, strict=False):
+        tested = Tested.of(data, folds, procedure.loss)
+        inner_error = np.mean([fold.inner_error for fold in folds])
+        risk = true_risk(each.model, _population(experiment), procedure.loss)[0]
+        rows.append([inner_error, tested.estimate().mean, *tested.interval(), risk])
+    return np.array(rows)

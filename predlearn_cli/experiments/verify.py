@@ -1,28 +1,38 @@
 """`verify`: reruns a record and says what differs."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from predlearn_cli.config.load import check
 from predlearn_cli.config.settings import Config
-from predlearn_cli.config.tree import Quoted, Tree
+from predlearn_cli.config.tree import Tree, as_written
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.notices import Notice
+from predlearn_cli.core.record_fields import hidden, renamed
+from predlearn_cli.core.runner import Runner
+from predlearn_cli.experiments.cv import cross_validate
 from predlearn_cli.experiments.describe import describe
 from predlearn_cli.experiments.fit import fit
 from predlearn_cli.experiments.learning import learning_curves
+from predlearn_cli.experiments.nested import assess
 from predlearn_cli.experiments.predict import predict
-from predlearn_cli.experiments.records import Record, Run, read_record, record, same_content
+from predlearn_cli.experiments.predictor import load_predictor
+from predlearn_cli.experiments.records import Record, read_record, record_of, same_content
+from predlearn_cli.experiments.results import Result
 from predlearn_cli.experiments.setup import prepare, read_roles
 from predlearn_cli.experiments.trials import MAX_TRIALS
-from predlearn_cli.experiments.validate import validate
 
 TOLERANCE = 1e-6
 MOST_SHOWN = 50
 _NOT_RESULTS = ("config", "versions", "warnings", "gates", "dataset", "input")
+_PROSE = ("skipped", "no_standard_errors", "interval_assumes")  # may be reworded
+_BY_INTERVAL_METHOD = (
+    *("interval_method", "standard_error", "degrees_of_freedom", "batches"),
+    *("better", "comparison", "coverage", "width"),
+)
 _RESULT_OF = {
     "cv": "candidates",
     "select": "candidates",
@@ -34,115 +44,165 @@ _RESULT_OF = {
 }
 
 
+@dataclass(frozen=True)
+class Discrepancy:
+    kind: str  # data, choice, number, result or run
+    what: str
+    recorded: Any
+    now: Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(Result):
+    recorded_config: Record = hidden()
+    dataset: Record | None
+    file: str = renamed("record")
+    verified: str  # the record's command
+    reproduced: bool
+    difference_count: int
+    differences: Sequence[Discrepancy]
+    passed_over: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.reproduced and super().passed
+
+    def settings(self, folder: Path) -> Record:
+        return self.recorded_config
+
+
 def recorded_config(path: Path) -> tuple[Record, Config]:
     old = read_record(path)
     if old["command"] not in _RESULT_OF:
         raise UserError(f"A record of `{old['command']}` has nothing to rerun.", "Name the record of a run.", path.name)
+    if reason := old.get("not_rerunnable"):
+        raise UserError(f"This record cannot be rerun, as {reason}.", "Run the Python that made it again.", path.name)
     trials = old.get("trials", {"count": 1})
     sound = isinstance(trials, dict) and type(trials.get("count")) is int and 0 < trials["count"] <= MAX_TRIALS
-    if not (sound and _RESULT_OF[old["command"]] in old and "sha256" in _read(old)):
+    if not (sound and _RESULT_OF[old["command"]] in old and "sha256" in _what_was_read(old)):
         raise UserError("The record is damaged: its results are missing.", "Record it again.", path.name)
-    root = _as_written({key: value for key, value in old["config"].items() if key != "model"})
+    root = as_written({key: value for key, value in old["config"].items() if key != "model"})
     return old, check(Tree(path.name, root), (), path.parent, path)
 
 
-def verify(path: Path, old: Record, config: Config, run: Run) -> Record:
+def verify(path: Path, old: Record, config: Config, runner: Runner) -> Verification:
+    passed_over = None
     try:
-        new = _rerun(old, config, replace(run, record_folder=path.parent))
+        new = record_of(_rerun(old, config, runner, path.parent), path.parent)
     except UserError as error:
         # Data that can no longer be run is a difference if it has changed, and a mistake otherwise.
         hashes = config.request.table([config.keys.seed]).hashes
-        if not (differences := list(_data_differences(_read(old), hashes))):
+        if not (differences := list(_data_differences(_what_was_read(old), hashes))):
             raise
-        differences.append({"kind": "run", "what": "the rerun", "recorded": "done", "now": str(error)})
+        differences.append(Discrepancy("run", "the rerun", "done", str(error)))
         new = old
     else:
         results = {key: value for key, value in old.items() if key not in _NOT_RESULTS}
-        differences = [*_data_differences(_read(old), _read(new)), *_differences(results, new, "", _scale(old))]
-    notices = [
+        if _interval_family(old) != _interval_family(new):
+            results = _without_intervals(results)
+            passed_over = "the intervals, whose method has changed since it was written"
+        differences = list(_data_differences(_what_was_read(old), _what_was_read(new)))
+        differences += _differences(results, new, (), _rounded_zero(old))
+    warnings = [
         Notice("other-version", f"The record was made with {name} {version}; this is {new['versions'].get(name)}.")
         for name, version in old["versions"].items()
         if version != new["versions"].get(name)
     ]
-    return record(
-        "verify",
-        old["config"],
-        notices,
+    return Verification(
+        command="verify",
+        warnings=warnings,
+        recorded_config=old["config"],
         dataset=new.get("dataset"),
-        record=path.name,
+        file=path.name,
         verified=old["command"],
         reproduced=not differences,
         difference_count=len(differences),
         differences=differences[:MOST_SHOWN],
+        passed_over=passed_over,
     )
 
 
-def _rerun(old: Record, config: Config, run: Run) -> Record:
+def _rerun(old: Record, config: Config, runner: Runner, folder: Path) -> Result:
     command = old["command"]
     if command == "describe":
-        return describe(config, read_roles(config), run)
+        return describe(config, read_roles(config))
     if command == "predict":
-        return predict(run.record_folder / str(old["config"].get("model")), config, run)
+        file = folder / str(old["config"].get("model"))
+        interval = old.get("interval")
+        return predict(load_predictor(file), config, interval if isinstance(interval, float) else None, file)
     experiment = prepare(config, with_test=command == "fit")
+    trials = old.get("trials", {}).get("count")
     if command == "fit":
-        return fit(experiment, run).record
+        return fit(experiment, runner, validate=old.get("cv_error") is not None)
     if command == "learning":
-        return learning_curves(experiment, run)
-    return validate(experiment, run, command, old.get("trials", {}).get("count")).record
+        return learning_curves(experiment, runner)
+    if command == "nested-cv":
+        return assess(experiment, runner, "importance" in _first_candidate(old), trials)
+    return cross_validate(experiment, runner, command, trials)
 
 
-def _read(found: Record) -> Record:
-    read = found.get("input", found.get("dataset"))
+def _what_was_read(record: Record) -> Record:
+    read = record.get("input", record.get("dataset"))
     return read if isinstance(read, dict) else {}
 
 
-def _as_written(value: Any) -> Any:
-    """JSON has types already, so its text must stay text."""
-    if isinstance(value, dict):
-        return {key: _as_written(entry) for key, entry in value.items()}
-    return (
-        [_as_written(entry) for entry in value]
-        if isinstance(value, list)
-        else Quoted(value)
-        if isinstance(value, str)
-        else value
-    )
+def _first_candidate(record: Record) -> Record:
+    candidates = record.get("candidates")
+    return candidates[0] if isinstance(candidates, list) and candidates and isinstance(candidates[0], dict) else {}
 
 
-def _data_differences(old: Record, new: Record) -> Iterator[Record]:
+def _interval_family(record: Record) -> str:
+    """The method's name, without the part that says how it was shaped to these losses."""
+    return str(_first_candidate(record).get("interval_method")).partition("+")[0]
+
+
+def _without_intervals(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_intervals(entry) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    kept = [key for key in value if not key.endswith("interval") and key not in _BY_INTERVAL_METHOD]
+    return {key: value[key] if key in ("chosen", "selected") else _without_intervals(value[key]) for key in kept}
+
+
+def _data_differences(old: Record, new: Record) -> Iterator[Discrepancy]:
     for key, now in new.items():
-        is_hash = key.endswith("sha256")
-        if (
-            not same_content(old, new, key)
-            if is_hash
-            else key in ("rows", "features", "target", "classes") and old.get(key) != now
-        ):
-            yield {"kind": "data", "what": key, "recorded": old.get(key), "now": now}
+        if key.endswith("sha256"):
+            differs = not same_content(old, new, key)
+        else:
+            differs = key in ("rows", "features", "target", "classes") and old.get(key) != now
+        if differs:
+            yield Discrepancy("data", key, old.get(key), now)
 
 
-def _scale(old: Record) -> float:
+def _rounded_zero(old: Record) -> float:
     """Numbers this small are rounding of an exact zero."""
     baseline = old.get("baseline")
     return 1e-12 * (min(1, abs(baseline)) if isinstance(baseline, float) else 1)
 
 
-def _differences(old: Any, new: Any, where: str, floor: float) -> Iterator[Record]:
+def _differences(old: Any, new: Any, keys: tuple[str, ...], zero: float) -> Iterator[Discrepancy]:
     """What a later version adds to a record is no difference."""
-    if (
-        (where.endswith("chosen") and "trials" not in where)
-        or where.endswith("params")
-        or where.split(".")[-2:-1] == ["choices"]
-    ):
-        if old != new:
-            yield {"kind": "choice", "what": where, "recorded": old, "now": new}
+    where = ".".join(keys)
+    last = keys[-1] if keys else ""
+    if last == "params" or (last == "chosen" and keys[0] != "trials") or keys[-2:-1] == ("choices",):
+        if not _same_choice(old, new):
+            yield Discrepancy("choice", where, old, new)
     elif isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
-            yield from _differences(value, new.get(key), f"{where}.{key}".lstrip("."), floor)
+            yield from _differences(value, new.get(key), (*keys, key), zero)
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from _differences(*pair, f"{where}.{index}", floor)
+        for index, (then, now) in enumerate(zip(old, new, strict=True)):
+            yield from _differences(then, now, (*keys, str(index)), zero)
     elif isinstance(old, int | float) and isinstance(new, int | float):
-        if not math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=floor):
-            yield {"kind": "number", "what": where, "recorded": old, "now": new}
-    elif old != new and not (where.endswith("skipped") and old and new):  # a reason may be reworded
-        yield {"kind": "result", "what": where, "recorded": old, "now": new}
+        if not math.isclose(old, new, rel_tol=TOLERANCE, abs_tol=zero):
+            yield Discrepancy("number", where, old, new)
+    elif old != new and not (last in _PROSE and old and new):
+        yield Discrepancy("result", where, old, new)
+
+
+def _same_choice(old: Any, new: Any) -> bool:
+    """A default grid's values are worked out from the data, so their last digits may differ between machines."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_same_choice(old[key], new[key]) for key in old)
+    return math.isclose(old, new) if isinstance(old, float) and isinstance(new, float) else bool(old == new)

@@ -1,1 +1,1 @@
-"""Records as tables, files and figures. Computes nothing."""
+"""Results as tables, files and figures. Computes nothing."""

@@ -4,10 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from predlearn_cli.experiments.data_scene import DataScene
-from predlearn_cli.experiments.fit_scene import Panel
-from predlearn_cli.experiments.records import Record
-
 
 @dataclass(frozen=True)
 class Text:
@@ -16,7 +12,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     kinds: str  # a letter per column: l for text, w for text that may wrap, r for numbers, g for drawn characters
@@ -24,6 +20,5 @@ class Table:
     keys: int = 1  # leading columns to repeat if the table must be split
 
 
-Document = list[Text | Table]
-Subject = Record | DataScene | list[Panel]
-"""What a page's figure can be drawn from."""
+Block = Text | TextTable
+Document = list[Block]

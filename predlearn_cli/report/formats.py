@@ -1,30 +1,57 @@
-"""A record in any output format."""
+"""A result in any output format."""
 
 import io
 import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from predlearn_cli.experiments.records import Record
+from predlearn_cli.core.errors import UserError, suggest
+from predlearn_cli.experiments.records import record_of
+from predlearn_cli.experiments.results import Result
 from predlearn_cli.report import markup, pages
-from predlearn_cli.report.document import Subject
+
+BY_SUFFIX = {
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+    ".txt": "table",
+}
+Pictures = Callable[[], Sequence[tuple[str, bytes]]]
+"""Draws a page's figures: what each shows, and its SVG."""
 
 
-def render(record: Record, format: str, subject: Subject | None = None) -> str:
-    """An HTML page also shows the figure of `subject`."""
+def format_for(file: Path | None, asked: str | None, default: str = "table") -> str:
+    if asked and asked not in BY_SUFFIX.values():
+        raise UserError(f"There is no format '{asked}'.", suggest(asked, BY_SUFFIX.values()), "--format")
+    if asked or file is None or not file.suffix:
+        return asked or default
+    if file.suffix.casefold() not in BY_SUFFIX:
+        remedy = f"Use one of {' '.join(BY_SUFFIX)}, or give --format."
+        raise UserError(f"The ending of {file.name} names no format.", remedy, "--out")
+    return BY_SUFFIX[file.suffix.casefold()]
+
+
+def render(result: Result, format: str, folder: Path = Path(), pictures: Pictures = tuple, width: int = 100) -> str:
+    """Paths in it are relative to `folder`."""
     if format == "json":
-        return json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+        return json.dumps(record_of(result, folder), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
     if format == "csv":
-        return markup.as_csv(*pages.flat_rows(record))
-    document = pages.document(record, with_warnings=format == "markdown")
+        return markup.as_csv(pages.main_table(result))
+    document = pages.document(result, with_warnings=format == "markdown")
     if format == "html":
-        from predlearn_cli.report.figures import picture
         from predlearn_cli.report.html import page
 
-        return page(record, document, [picture(subject, "svg")] if subject else [])
+        return page(result, document, pictures(), folder)
     if format == "table":
         from rich.console import Console
 
         from predlearn_cli.report.terminal import show
 
-        show(document, Console(file=(text := io.StringIO()), width=100, color_system=None))
+        text = io.StringIO()
+        show(document, Console(file=text, width=width, color_system=None, force_jupyter=False))
         return "".join(line.rstrip() + "\n" for line in text.getvalue().splitlines())
     return markup.markdown(document) if format == "markdown" else markup.latex(document)

@@ -3,11 +3,13 @@
 import base64
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 
 import yaml
 
-from predlearn_cli.experiments.records import Record
-from predlearn_cli.report.document import Document, Table, Text
+from predlearn_cli.experiments.records import plain
+from predlearn_cli.experiments.results import ExperimentResult, Result
+from predlearn_cli.report.document import Document, Text, TextTable
 from predlearn_cli.report.methods import methods_paragraph
 
 STYLE = """
@@ -27,12 +29,18 @@ tbody tr.chosen { font-weight: 600; background: #e2f4ed; }
 @media (max-width: 32rem) { table { font-size: .78rem; } th, td { padding: .15rem .3rem; } }
 img { max-width: 100%; } pre { background: #f6f8fa; padding: 1rem; overflow-x: auto; font-size: .85rem; }
 """
+NOTEBOOK_STYLE = """
+.predlearn table { margin-left: 0; } .predlearn .note { opacity: .7; } .predlearn tr.chosen { font-weight: 600; }
+.predlearn .l, .predlearn .w, .predlearn .g { text-align: left; } .predlearn .r { text-align: right; }
+.predlearn .g { font-family: monospace; color: #0072b2; } .predlearn .scroll { overflow-x: auto; }
+"""
 
 
-def page(record: Record, document: Document, figures: Sequence[tuple[str, bytes]]) -> str:
+def page(result: Result, document: Document, figures: Sequence[tuple[str, bytes]], folder: Path) -> str:
     """`figures` are descriptions with SVG images."""
-    source = (record.get("dataset") or record.get("input") or {}).get("source")
-    title = escape(f"predlearn {record['command']}" + (f": {source}" if source else ""))
+    read = plain(getattr(result, "dataset", None) or getattr(result, "input", None) or {})
+    source = read.get("source")
+    title = escape(f"predlearn {result.command}" + (f": {source}" if source else ""))
     verdicts = [block for block in document if isinstance(block, Text) and block.role == "verdict"]
     parts = [f"<h1>{title}</h1>"]
     if verdicts:
@@ -44,15 +52,15 @@ def page(record: Record, document: Document, figures: Sequence[tuple[str, bytes]
             f'<img alt="{escape(about)}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
             for about, svg in figures
         ]
-    warnings = [
-        f'<p class="warning"><b>{escape(w["code"])}</b>: {escape(w["message"])}</p>' for w in record["warnings"]
-    ]
+    warnings = [f'<p class="warning"><b>{escape(w.code)}</b>: {escape(w.message)}</p>' for w in result.warnings]
     parts += ["<h2>Warnings</h2>", *(warnings or ["<p>None.</p>"])]
-    if "loss" in record:
-        parts += ["<h2>Methods</h2>", f"<p>{escape(methods_paragraph(record))}</p>"]
-    config = yaml.safe_dump(record["config"], sort_keys=False, allow_unicode=True, default_flow_style=None)
-    versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items())
-    digest = (record.get("dataset") or {}).get("sha256")
+    if isinstance(result, ExperimentResult):
+        parts += ["<h2>Methods</h2>", f"<p>{escape(methods_paragraph(result))}</p>"]
+    config = yaml.safe_dump(
+        plain(result.settings(folder)), sort_keys=False, allow_unicode=True, default_flow_style=None
+    )
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    digest = read.get("sha256")
     parts += ["<h2>Config and versions</h2>", f"<pre>{escape(config)}</pre>"]
     parts.append(f'<p class="note">{escape(versions)}{escape(f". Data SHA-256: {digest}") if digest else ""}</p>')
     body = "\n".join(parts)
@@ -72,7 +80,16 @@ def page(record: Record, document: Document, figures: Sequence[tuple[str, bytes]
 """
 
 
-def _block(block: Text | Table) -> str:
+def fragment(result: Result, document: Document) -> str:
+    """For a notebook, whose own style it takes."""
+    verdicts = [block for block in document if isinstance(block, Text) and block.role == "verdict"]
+    parts = [f"<p><b>{escape(each.text)}</b></p>" for each in verdicts]
+    parts += [f"<p>⚠ <b>{escape(each.code)}</b>: {escape(each.message)}</p>" for each in result.warnings]
+    parts += [_block(block) for block in document if block not in verdicts]
+    return f'<div class="predlearn tex2jax_ignore mathjax_ignore"><style>{NOTEBOOK_STYLE}</style>{"".join(parts)}</div>'
+
+
+def _block(block: Text | TextTable) -> str:
     if isinstance(block, Text):
         return (
             f"<h3>{escape(block.text)}</h3>"

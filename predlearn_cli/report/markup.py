@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from predlearn_cli.data.columns.numbers import is_number
-from predlearn_cli.report.document import Document, Table, Text
+from predlearn_cli.experiments.held_out_rows import Columns
+from predlearn_cli.report.document import Document, Text, TextTable
 
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
@@ -64,7 +65,7 @@ def latex(document: Document) -> str:
         text = re.sub(r"`([^`]+)`", r"\\texttt{\1}", escaped(block.text))
         return text if block.role in ("plain", "note") else rf"\textbf{{{text}}}"
 
-    def tabular(table: Table) -> str:
+    def tabular(table: TextTable) -> str:
         kept = [j for j, kind in enumerate(table.kinds) if kind != "g"]
 
         def line(cells: Sequence[str], bold: bool) -> str:
@@ -82,11 +83,11 @@ def latex(document: Document) -> str:
         width = sum(2 + max(len(row[j]) for row in [table.header, *table.rows]) for j in kept if table.kinds[j] != "w")
         return rf"{{\scriptsize\tabcolsep=2pt{text}}}" if width > _LINE_CHARACTERS else text
 
-    blocks = [tabular(block) if isinstance(block, Table) else paragraph(block) for block in document]
+    blocks = [tabular(block) if isinstance(block, TextTable) else paragraph(block) for block in document]
     return "\n".join(f"\\medskip\\noindent\n{block}\n" for block in blocks)
 
 
-def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def as_csv(columns: Columns) -> str:
     def inert(value: Any) -> Any:
         """A spreadsheet would run text that starts like a formula."""
         formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) and len(value) > 1
@@ -94,6 +95,6 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(inert, header))
-    writer.writerows(map(inert, row) for row in rows)
+    writer.writerow(inert(name) for name, _ in columns)
+    writer.writerows(zip(*(map(inert, values) for _, values in columns), strict=True))
     return text.getvalue()

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.table import Table
 from rich.text import Text as RichText
 
-from predlearn_cli.report.document import Document, Table, Text
+from predlearn_cli.report.document import Document, Text, TextTable
 
 STYLES = {"title": "bold", "heading": "bold", "plain": "", "note": "dim", "verdict": "bold"}
 LONGEST_TEXT = 40
@@ -23,10 +23,10 @@ class Screen(Console):
 
 
 def show(document: Document, console: Console) -> None:
-    previous: Text | Table | None = None
+    previous: Text | TextTable | None = None
     for block in document:
         follows_heading = isinstance(previous, Text) and previous.role == "heading"
-        apart = isinstance(block, Table) or isinstance(previous, Table) or block.role in ("heading", "verdict")
+        apart = isinstance(block, TextTable) or isinstance(previous, TextTable) or block.role in ("heading", "verdict")
         if previous and apart and not follows_heading:
             console.print()
         if isinstance(block, Text):
@@ -39,7 +39,7 @@ def show(document: Document, console: Console) -> None:
         previous = block
 
 
-def _fitted(table: Table, room: int) -> Iterator[RichTable]:
+def _fitted(table: TextTable, room: int) -> Iterator[Table]:
     natural = [max(map(cell_len, column)) for column in zip(table.header, *table.rows, strict=True)]
     limits = {"l": LONGEST_TEXT, "w": LEAST_WRAPPED}
     widths = [min(width, limits.get(kind, width)) for width, kind in zip(natural, table.kinds, strict=True)]
@@ -60,7 +60,7 @@ def _fitted(table: Table, room: int) -> Iterator[RichTable]:
             own[j] = min(natural[j], widths[j] + spare)
             spare -= own[j] - widths[j]
         total = sum(own.values()) + gap * (len(columns) - 1)
-        rich = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0), width=total)
+        rich = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, gap - 1, 0, 0), width=total)
         for j in columns:
             rich.add_column(
                 RichText(table.header[j]),

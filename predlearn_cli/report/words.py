@@ -1,57 +1,70 @@
 """Numbers and settings in words, the same on every page."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from predlearn_cli.config.settings import CandidateSettings
+from predlearn_cli.core.candidate import Params
 from predlearn_cli.core.errors import counted, listing
-from predlearn_cli.core.losses import ERROR_RATES
-from predlearn_cli.experiments.records import Record
-from predlearn_cli.learners import LEARNERS
+from predlearn_cli.core.inference.intervals import Interval
+from predlearn_cli.core.resampling.splits import Splitter
+from predlearn_cli.experiments.results import DatasetSummary, ExperimentResult
 
 Formatter = Callable[[float | None], str]
 NO_VALUE = "–"
 
 
+def known(value: Any) -> bool:
+    return value is not None and not (isinstance(value, float) and not math.isfinite(value))
+
+
 def number(value: Any, digits: int = 4) -> str:
     """To so many significant digits, but never short of a whole number's own."""
-    if value is None:
+    if not known(value):
         return NO_VALUE
-    if isinstance(value, bool | str | int):
+    if not isinstance(value, float):
         return str(value)
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e12 else _rounded(value, digits)
 
 
 def _rounded(value: float, digits: int) -> str:
-    return f"{value:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+    return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+def fixed(value: float | None, decimals: int = 3) -> str:
+    return f"{value:.{decimals}f}" if known(value) else NO_VALUE
 
 
 def percent(value: float | None, decimals: int = 2) -> str:
-    return NO_VALUE if value is None else f"{100 * value:.{decimals}f}%"
+    return f"{value:.{decimals}%}" if known(value) else NO_VALUE
 
 
-def error_format(record: Record, errors: Iterable[float | None]) -> Formatter:
+def error_format(result: ExperimentResult, errors: Iterable[float]) -> Formatter:
     """With the decimals that give the least of these errors four digits, so that a column lines up."""
-    if record["loss"] in ERROR_RATES:
+    if result.experiment.procedure.loss.is_rate:
         return percent
-    sizes = [abs(error) for error in errors if error]
-    least = (
-        max(sizes, default=1)
-        if record["dataset"]["task"] == "density" and max(sizes, default=1) < 10
-        else min(sizes, default=1)
-    )
+    sizes = [abs(error) for error in errors if error and known(error)] or [1]
+    may_cross_zero = result.dataset.task == "density" and max(sizes) < 10
+    least = max(sizes) if may_cross_zero else min(sizes)
     decimals = max(0, 3 - math.floor(math.log10(least)))
 
     def formatted(value: float | None) -> str:
+        if least >= 1e7 and value is not None and known(value):
+            return _rounded(value, 4)
         if value is None or decimals > 7 or abs(value) >= max(1000 * least, 1000 if decimals else 1e12):
             return number(value, 3)
-        return f"{value:.{decimals}f}"
+        return fixed(value, decimals)
 
     return formatted
 
 
-def interval(bounds: Sequence[float | None], show: Formatter) -> str:
-    return "not available" if None in bounds else f"{show(bounds[0])} to {show(bounds[1])}"
+def interval(bounds: Interval | None, show: Formatter = number) -> str:
+    return f"{show(bounds[0])} to {show(bounds[1])}" if bounds and all(map(known, bounds)) else "not available"
+
+
+def estimate(value: float, bounds: Interval | None, show: Formatter = number) -> str:
+    return f"{show(value)} (95% interval {interval(bounds, show)})"
 
 
 def setting(value: Any) -> str:
@@ -60,75 +73,71 @@ def setting(value: Any) -> str:
     return "null" if value is None else number(value)
 
 
-def params(values: Record | None) -> str:
+def params(values: Params | None) -> str:
     return NO_VALUE if values is None else ", ".join(f"{key} = {setting(value)}" for key, value in values.items())
 
 
-def loss_name(record: Record) -> str:
-    names = {
-        "squared": "mean squared error",
-        "absolute": "mean absolute error",
-        "zero-one": "error rate",
-        "balanced": "balanced error rate",
-        "log": "negative log-likelihood",
-        "brier": "Brier score",
-        "costs": "mean cost",
-        "distortion": "mean squared distance",
-    }
-    dataset, name = record["dataset"], names[record["loss"]]
-    if dataset["task"] == "ordinal" and record["loss"] in ("squared", "absolute"):
-        return f"{name} in ranks"
-    return f"{name} of ln {dataset['target']}" if dataset["target_logged"] else name
+def loss_name(result: ExperimentResult) -> str:
+    title = result.experiment.procedure.loss.title
+    return f"{title} of ln {result.dataset.target}" if result.dataset.target_logged else title
 
 
-def what_was_read(dataset: Record) -> str:
-    categories = len(dataset["categorical"])
-    kinds = [(len(dataset["features"]) - categories, "numeric"), (categories, "categorical")]
+def what_was_read(dataset: DatasetSummary) -> str:
+    categories = len(dataset.categorical)
+    kinds = [(len(dataset.features) - categories, "numeric"), (categories, "categorical")]
     features = " and ".join(f"{count:,} {kind}" for count, kind in kinds if count) or "no"
-    noun = "feature" if len(dataset["features"]) == 1 else "features"
-    text = f"{dataset['source']}: {counted(dataset['rows'], 'row')}, {features} {noun}"
-    if dataset.get("missing_cells"):
-        text += f", {counted(dataset['missing_cells'], 'missing cell')}"
-    if dataset["target"] is not None:
-        text += f"; target {'ln ' * bool(dataset.get('target_logged'))}{dataset['target']}"
-        text += f" ({counted(len(dataset['classes']), 'class', 'classes')})" if dataset["classes"] else ""
-    remarks = list(dataset["notes"])
-    if dataset["left_out"]:
-        remarks.insert(0, "left out " + listing(f"{name} ({reason})" for name, reason in dataset["left_out"].items()))
-    return " ".join([f"{text}.", *(sentence(remark) for remark in remarks)])
+    noun = "feature" if len(dataset.features) == 1 else "features"
+    text = f"{dataset.source}: {counted(dataset.rows, 'row')}, {features} {noun}"
+    if dataset.missing_cells:
+        text += f", {counted(dataset.missing_cells, 'missing cell')}"
+    if dataset.target is not None:
+        text += f"; target ln {dataset.target}" if dataset.target_logged else f"; target {dataset.target}"
+    if dataset.classes:
+        text += f" ({counted(len(dataset.classes), 'class', 'classes')})"
+    remarks = list(dataset.notes)
+    if dataset.left_out:
+        remarks.insert(0, "left out " + listing(f"{name} ({reason})" for name, reason in dataset.left_out.items()))
+    return " ".join([f"{text}.", *map(sentence, remarks)])
 
 
 def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}{'' if text.endswith('…') else '.'}"
 
 
-def splits(config: Record, key: str) -> str:
-    split, dataset = config[key], config["dataset"]
-    if "column" in split:
-        text = f"folds given by '{split['column']}'"
-    elif "holdout" in split:
-        text = f"holdout of {100 * split['holdout']:g}%"
+def folds(splitter: Splitter) -> str:
+    if splitter.column:
+        text = f"folds given by '{splitter.column}'"
+    elif splitter.holdout:
+        text = f"holdout of {100 * splitter.holdout:g}%"
     else:
-        text = "leave-one-out" if split["folds"] == "loo" else f"{split['folds']} folds"
-    text += f" × {split['repeats']} repeats" if split.get("repeats", 1) > 1 else ""
-    text += f" by {dataset['group']}" if "group" in dataset else ""
-    return text + (f" forward in {dataset['time']}" if "time" in dataset else "")
+        text = "leave-one-out" if splitter.folds == "loo" else f"{splitter.folds} folds"
+    return f"{text} × {splitter.repeats} repeats" if splitter.repeats > 1 else text
 
 
-def candidate_configs(record: Record) -> dict[str, Record]:
-    config = record["config"]
-    return {each.get("name", each["learner"]["name"]): each for each in config.get("candidates") or [config]}
+def splits(result: ExperimentResult, splitter: Splitter) -> str:
+    """The folds, and what they keep together."""
+    text = folds(splitter)
+    if result.dataset.grouped_by:
+        text += f" by {result.dataset.grouped_by}"
+    if result.config.request.time:
+        text += f" forward in {result.config.request.time}"
+    if splitter.start:
+        text += f" from {100 * splitter.start:g}%"
+    return f"{text} with a gap of {splitter.gap}" if splitter.gap else text
 
 
-def method(candidate: Record) -> str:
+def method(candidate: CandidateSettings) -> str:
     """The learner with its options, and its preprocessing."""
-    learner, preprocess = candidate["learner"], candidate["preprocess"]
-    defaults = LEARNERS[learner["name"]].options()
-    options = [f"{key}: {value}" for key, value in learner.items() if key != "name" and value != defaults[key].default]
-    text: str = learner["name"] + (f" ({', '.join(options)})" if options else "")
-    if preprocess["scale"] != "none" and not LEARNERS[learner["name"]].raw_inputs:
-        text += f", {preprocess['scale']} scaling"
-        text += " once on ALL rows (fit_on: all, which leaks)" if preprocess["fit_on"] == "all" else ""
-    return text + (
-        "" if preprocess["outliers"] == "none" else f", {preprocess['outliers']} outliers dropped from training"
-    )
+    learner, preprocess = candidate.learner, candidate.preprocess
+    defaults = {key: option.default for key, option in learner.options().items()}
+    changed = {key: value for key, value in learner.settings().items() if key in defaults and value != defaults[key]}
+    options = [f"{key}: {value}" for key, value in changed.items() if key not in candidate.axes]
+    parts = [f"{learner.name} ({', '.join(options)})" if options else learner.name]
+    if preprocess.screen:
+        parts.append(f"screened to {counted(preprocess.screen, 'feature')} in each fold")
+    if preprocess.scale != "none" and not learner.raw_inputs:
+        leak = " once on ALL rows (fit_on: all, which leaks)" if preprocess.fit_on == "all" else ""
+        parts.append(f"{preprocess.scale} scaling{leak}")
+    if preprocess.outliers != "none":
+        parts.append(f"{preprocess.outliers} outliers dropped from training")
+    return ", ".join(parts)

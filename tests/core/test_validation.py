@@ -123,7 +123,7 @@ def test_a_long_grid_gives_the_same_figures_by_a_second_pass(cli, monkeypatch):
     kept = cli.record("cv", "haberman-compare")
     monkeypatch.setattr("predlearn_cli.core.resampling.validation.MAX_KEPT_CELLS", 0)
     for first, second in zip(kept["candidates"], cli.record("cv", "haberman-compare")["candidates"], strict=True):
-        assert second["metrics"] == first["metrics"] | {"auc": approx(first["metrics"]["auc"])}
+        assert second["metrics"] == first["metrics"] | {key: approx(first["metrics"][key]) for key in ("auc", "brier")}
 
 
 @pytest.mark.parametrize(

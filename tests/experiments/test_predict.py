@@ -113,7 +113,7 @@ def rewritten(content, change):
         (lambda content: archive.pack([1, 2]), "not a predlearn model"),
         (lambda content: content.replace(b"linear-path", b"linear-bath"), "damaged"),
         (lambda content: rewritten(content, lambda text: text.replace(b"linear-path", b"builtins.print")), "damaged"),
-        (lambda content: rewritten(content, lambda text: text.replace(b'"format": 1', b'"format": 2')), "Upgrade"),
+        (lambda content: rewritten(content, lambda text: text.replace(b'"format": 2', b'"format": 3')), "Upgrade"),
     ],
 )
 def test_a_damaged_foreign_or_newer_model_is_refused(cli, damage, named):
@@ -131,7 +131,7 @@ def test_every_class_that_a_model_can_hold_is_in_a_stored_file():
     headers = [
         np.load(file)["header"].tobytes().decode() for file in STORED.glob("format-*/*.npz") if zipfile.is_zipfile(file)
     ]
-    checkpoints_only = {"held-out", "scores", "whole-fit", "outer-fold"}
+    checkpoints_only = {"held-out", "scores", "whole-fit", "outer-fold", "remarks", "fold-importance"}
     assert [
         tag
         for tag in archive._CLASSES.keys() - checkpoints_only

@@ -75,7 +75,7 @@ def test_a_negative_baseline_is_not_beaten_by_itself(cli):
 
 
 def test_a_limit_in_percent_is_no_gate(cli):
-    assert "idle-gate" in cli.warnings("cv", "haberman", "--max-error", "25")
+    assert "0.25 for 25%" in cli.refused("cv", "haberman", "--max-error", "25")
 
 
 def test_an_end_that_cannot_go_further_is_no_edge(cli):

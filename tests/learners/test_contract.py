@@ -7,15 +7,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from predlearn_cli.core import archive
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
-from predlearn_cli.core.resampling.nested import Procedure
-from predlearn_cli.core.resampling.splits import Folds, Splitter
+from predlearn_cli.core.resampling.nested import Nesting
+from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
+from predlearn_cli.core.resampling.splits import Folds, Split, Splitter
 from predlearn_cli.core.resampling.validation import Validation
 from predlearn_cli.learners import LEARNERS
 from tests.learners.cases import candidate, cases, curve, dataset, loss
@@ -41,9 +42,15 @@ def test_every_learner_and_task_is_a_subject():
 def test_the_path_equals_refitting_from_scratch(subject, source):
     case = source.draw(cases(subject))
     data, ours = dataset(case), candidate(subject, case)
-    folds = case.splitter.make(data, 0)
+    units = np.random.default_rng(0).permutation(len(data)) // 2
+    together = source.draw(st.sampled_from([None, None, None, "group", "time"]))
+    data = replace(data, **{together: units}) if together else data
+    folds = (Splitter(2, start=0.75) if together == "time" else case.splitter).make(data, 0)
     splits = [(folds.train_rows(data, *split), folds.test_rows(*split)) for split in folds.splits]
-    found = curve(ours, case, folds)
+    for train, test in splits if together else ():
+        assert not set(units[train]) & set(units[test])
+        assert together == "group" or units[train].max() < units[test].min()
+    found = curve(ours, case, folds, data)
     for index, params in enumerate(ours.grid):
         expected = pipeline.cv_error(subject.twin, case, splits, subject.options | params)
         assert_allclose(found.cv_error[index], expected, rtol=subject.tolerance, atol=1e-12)
@@ -75,23 +82,25 @@ def test_a_value_depends_on_neither_the_grid_nor_the_order_of_rows_and_columns(s
 def test_an_outer_test_fold_reaches_no_step_of_its_selection(subject, source):
     case = source.draw(cases(subject))
     case.fit_on_all = False
-    data = dataset(case)
-    criterion = "strength" if case.task == "clustering" else "cv"
-    procedure = Procedure(
-        [candidate(subject, case)], Splitter(2) if criterion != "cv" else case.splitter, loss(case), criterion, 0
-    )
+    data, ours = dataset(case), candidate(subject, case)
+    if case.task == "clustering":
+        procedure = Procedure([ours], Splitter(2), loss(case), CRITERIA["strength"], 0)
+    else:
+        procedure = Procedure([ours], case.splitter, loss(case), CRITERIA["cv"], 0)
     outer = Splitter(5).make(data, 0)
     x, y, test = data.x.copy(), data.y.copy(), outer.test_rows(0, 0)
-    x[test], y[test] = np.where(case.is_category, 2, 1e4), y[test][::-1] + (0 if case.classes else 1e3)
+    x[test] = np.where(case.is_category, 2, x[test] + 9)
+    y[test] = y[test][::-1] + (0 if case.classes else 1e3)
 
     def selected(data):
-        try:
-            fold = procedure.outer_fold(0, outer, procedure.loss, 0, 0, data)
-        except UserError as error:
-            return str(error)
+        (fold,) = Nesting(procedure, outer).outer_fold(Split(0, 0), data).values()
         return fold.chosen, fold.inner_error
 
-    assert selected(replace(data, x=x, y=y)) == selected(data)
+    try:
+        expected = selected(data)
+    except UserError:  # such a table shows nothing, so another is drawn
+        reject()
+    assert selected(replace(data, x=x, y=y)) == expected
 
 
 @pytest.mark.parametrize("subject", [each for each in SUBJECTS if not LEARNERS[each.learner].unsavable], ids=str)
@@ -113,11 +122,9 @@ def test_knn_votes_as_its_twin_does(ties, source):
     case = source.draw(cases(subject))
     data, ours = dataset(case), candidate(subject, case)
     folds = case.splitter.make(data, 0)
-    found = (
-        Validation(ours, folds, Loss.named("zero-one", case.task, case.classes), 0).curve(data, keep=True).held_out[0]
-    )
-    votes = dict(zip(found.rows, found.predicted, strict=True))
+    found = Validation(ours, folds, Loss.named("zero-one", case.task, case.classes), 0).curve(data, keep=True).scores
+    votes = [found.rows_at(index) for index in range(len(ours.grid))]
     for fold, (index, params) in product(range(folds.count), enumerate(ours.grid)):
         train, test = folds.train_rows(data, 0, fold), folds.test_rows(0, fold)
         expected = pipeline.predict(subject.twin, case, train, test, subject.options | params)[0]
-        assert [votes[row][index] for row in test] == list(expected)
+        assert list(votes[index].predicted[votes[index].splits == fold]) == list(expected)

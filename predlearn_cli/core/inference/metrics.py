@@ -1,48 +1,165 @@
 """The figures that people quote, from held-out predictions at one grid value."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, cross_table
+from predlearn_cli.core.arrays import Bools, Ints, cross_table
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.inference.calibration import Calibration, calibration
+from predlearn_cli.core.inference.intervals import Interval
+from predlearn_cli.core.inference.uncertainty import Tested
+from predlearn_cli.core.losses import Auc, Brier, Squared, ZeroOne
 from predlearn_cli.core.resampling.scores import HeldOut
 
+NO_INTERVAL = (math.nan, math.nan)
 
-def metrics(data: Dataset, folds: Sequence[HeldOut], probabilities: bool = True) -> dict[str, Any]:
-    """Pooled over the folds' rows, but for AUC: each fold's model has its own scale of probabilities."""
-    pooled = HeldOut.join(folds)
-    actual, predicted = data.y[pooled.rows], pooled.predicted[:, 0]
+
+@dataclass(frozen=True)
+class NoMetrics:
+    """Without a target, there are none."""
+
+
+@dataclass(frozen=True)
+class RegressionMetrics:
+    rmse: float
+    mae: float
+    r2: float
+    rmse_interval: Interval | None = None
+    unlogged: "RegressionMetrics | None" = None  # of a logged target, in its original units
+
+
+@dataclass(frozen=True)
+class ClassMetrics:
+    confusion: Ints  # (actual, predicted)
+    error_rate: float
+    balanced_error: float
+    brier: float  # NaN without probabilities
+
+
+@dataclass(frozen=True)
+class BinaryMetrics(ClassMetrics):
+    positive: str
+    auc: float
+    sensitivity: float
+    specificity: float
+    ppv: float
+    npv: float
+    auc_interval: Interval | None = None
+    sensitivity_interval: Interval | None = None
+    specificity_interval: Interval | None = None
+    ppv_interval: Interval | None = None
+    npv_interval: Interval | None = None
+    calibration: Calibration | None = None
+
+
+Metrics = NoMetrics | RegressionMetrics | ClassMetrics
+
+
+def metrics(data: Dataset, held_out: HeldOut, has_probabilities: bool, logged: bool) -> Metrics:
+    """Pooled over the rows, but for AUC: each fold's model has its own scale of probabilities."""
     if data.task == "regression":
-        residuals = actual - predicted
-        squared, spread = residuals @ residuals / len(actual), (actual - actual[0]).var()
-        return {"rmse": squared**0.5, "mae": np.abs(residuals).mean(), "r2": 1 - squared / spread if spread else None}
+        found = _regression(data, held_out)
+        return replace(found, unlogged=_regression(*_unlogged(data, held_out))) if logged else found
     if not data.classes:
-        return {}
+        return NoMetrics()
     count = len(data.classes)
-    confusion = cross_table(actual, predicted.astype(int), (count, count))
+    known = held_out.probabilities.shape[1]  # fewer, if a test file has classes of its own
+    confusion = cross_table(data.y[held_out.rows], held_out.predicted.astype(int), (count, count))
     sizes = confusion.sum(axis=1)
-    found: dict[str, Any] = {
-        "confusion": confusion,
-        "error_rate": 1 - confusion.trace() / sizes.sum(),
-        "balanced_error": 1 - (confusion.diagonal()[sizes > 0] / sizes[sizes > 0]).mean(),
-    }
-    if count == 2:
-        areas = [
-            auc(fold.second_class[:, 0], second)
-            for fold in folds
-            if probabilities
-            and fold.second_class is not None
-            and 0 < (second := data.y[fold.rows] == 1).sum() < len(second)
-        ]
-        found["auc"] = np.mean(areas) if areas else None
+    of_classes = ClassMetrics(
+        confusion,
+        error_rate=float(1 - confusion.trace() / sizes.sum()),
+        balanced_error=float(1 - (confusion.diagonal()[sizes > 0] / sizes[sizes > 0]).mean()),
+        brier=_mean(held_out.scored(Brier(known), data.y).losses) if has_probabilities else math.nan,
+    )
+    if known != 2:
+        return of_classes
+    is_right = held_out.predicted == data.y[held_out.rows]
+    shares = {name: _mean(is_right[among]) for name, among in _denominators(data, held_out).items()}
+    return BinaryMetrics(
+        **vars(of_classes),
+        positive=data.classes[data.positive],
+        auc=_auc(data, held_out) if has_probabilities else math.nan,
+        sensitivity=shares["sensitivity"],
+        specificity=shares["specificity"],
+        ppv=shares["ppv"],
+        npv=shares["npv"],
+    )
+
+
+def tested_metrics(tested: Tested, has_probabilities: bool, logged: bool) -> Metrics:
+    """With 95% intervals, which only rows that took no part in any choice can give."""
+    data, held_out = tested.data, tested.held_out
+    found = metrics(data, held_out, has_probabilities, logged)
+    if isinstance(found, RegressionMetrics):
+        found = _with_rmse_interval(found, tested)
+        if found.unlogged:
+            data, held_out = _unlogged(data, held_out)
+            unlogged = _with_rmse_interval(found.unlogged, replace(tested, data=data, held_out=held_out))
+            found = replace(found, unlogged=unlogged)
+    if isinstance(found, BinaryMetrics):
+        misses = tested.under(ZeroOne(2))
+        shares = {name: _complement(misses.where(among)) for name, among in _denominators(data, held_out).items()}
+        ranked = tested.where(_in_mixed_folds(data, held_out) & has_probabilities)
+        is_positive = data.y[held_out.rows] == data.positive
+        found = replace(
+            found,
+            auc_interval=_complement(ranked.under(Auc(2))) if len(ranked.held_out.rows) else NO_INTERVAL,
+            sensitivity_interval=shares["sensitivity"],
+            specificity_interval=shares["specificity"],
+            ppv_interval=shares["ppv"],
+            npv_interval=shares["npv"],
+            calibration=calibration(data, held_out, is_positive) if has_probabilities else None,
+        )
     return found
 
 
-def auc(scores: Floats, positive: Bools) -> float:
-    """The chance that a positive row outscores a negative one; a tie counts half."""
-    odds = (np.log(scores) - np.log1p(-scores)).astype(np.float32)  # single precision, so that rounding breaks no tie
-    negatives, positives = np.sort(odds[~positive]), odds[positive]
-    below = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return float(below.mean() / 2 / len(negatives))
+def _regression(data: Dataset, held_out: HeldOut) -> RegressionMetrics:
+    actual = data.y[held_out.rows]
+    residuals = actual - held_out.predicted
+    squared = float(residuals @ residuals / len(actual))
+    spread = Squared().baseline(actual)
+    return RegressionMetrics(squared**0.5, _mean(np.abs(residuals)), 1 - squared / spread if spread else math.nan)
+
+
+def _unlogged(data: Dataset, held_out: HeldOut) -> tuple[Dataset, HeldOut]:
+    return replace(data, y=np.exp(data.y)), replace(held_out, predicted=np.exp(held_out.predicted))
+
+
+def _with_rmse_interval(found: RegressionMetrics, tested: Tested) -> RegressionMetrics:
+    low, high = np.sqrt(tested.under(Squared()).interval()).tolist()
+    return replace(found, rmse_interval=(low, high))
+
+
+def _denominators(data: Dataset, held_out: HeldOut) -> dict[str, Bools]:
+    """The rows among which each figure is the share of right answers."""
+    is_positive = data.y[held_out.rows] == data.positive
+    said_positive = held_out.predicted == data.positive
+    return {"sensitivity": is_positive, "specificity": ~is_positive, "ppv": said_positive, "npv": ~said_positive}
+
+
+def _in_mixed_folds(data: Dataset, held_out: HeldOut) -> Bools:
+    """Whether each row's fold holds both classes."""
+    counts = cross_table(held_out.splits, (data.y[held_out.rows] == 1) * 1, (held_out.splits.max() + 1, 2))
+    mixed: Bools = counts.min(axis=1)[held_out.splits] > 0
+    return mixed
+
+
+def _auc(data: Dataset, held_out: HeldOut) -> float:
+    ranked = held_out.take(_in_mixed_folds(data, held_out))
+    if not len(ranked.rows):
+        return math.nan
+    losses = ranked.scored(Auc(2), data.y).losses
+    return 1 - float(np.mean([losses[fold].mean() for fold in ranked.by_split()]))
+
+
+def _complement(tested: Tested) -> Interval:
+    """The interval of 1 − its error."""
+    low, high = tested.interval() if len(tested.held_out.rows) else NO_INTERVAL
+    return 1 - high, 1 - low
+
+
+def _mean(values: Bools) -> float:
+    return float(values.mean()) if len(values) else math.nan

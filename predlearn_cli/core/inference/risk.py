@@ -1,6 +1,5 @@
 """True risk: the expected loss over a known distribution."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats, row_blocks
 from predlearn_cli.core.candidate import GridFit
 from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.model import Model
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,26 @@ class Population:
     noise: float = 0.0  # the sd of normal noise about y
 
 
-def true_risk(fit: GridFit, population: Population, loss: Loss) -> Floats:
+def true_risk(fit: GridFit | Model, population: Population, loss: Loss) -> Floats:
     """(G,), noise included."""
-    risk, noise = np.full(fit.size, np.nan), population.noise
-    z = fit.encoding.apply(population.x)
-    for indices, path in fit.paths:
-        risk[indices] = 0
-        for part in row_blocks(len(z), len(indices)):
-            prediction = path.predict(z[part])
-            losses = loss.of(prediction, loss.decide(prediction), population.y[part])[0]
-            if noise and loss.name == "squared":
-                losses = losses + noise**2
-            elif noise:  # the mean of a folded normal
-                t = losses / (noise * math.sqrt(2))
-                losses = noise * math.sqrt(2 / math.pi) * np.exp(-t * t) + losses * np.vectorize(math.erf)(t)
+    decision = fit.decision if isinstance(fit, Model) else loss.decision(fit.class_sizes)
+    size = 1 if isinstance(fit, Model) else fit.size
+    risk = np.zeros(size)
+    covered = np.zeros(size, dtype=bool)
+    for part in [slice(None)] if loss.whole_fold else row_blocks(len(population.x), size):
+        for indices, prediction in fit.predictions(population.x[part]):
+            losses = loss.of(prediction, decision.apply(prediction), population.y[part])
+            if population.noise:
+                losses = loss.with_noise(losses, population.noise)
             risk[indices] += population.weights[part] @ losses
-    return risk
+            covered[indices] = True
+    return np.where(covered, risk, np.nan)
+
+
+def deviations(fit: GridFit, population: Population) -> Floats:
+    """(points, G): a regression's predictions less the target's true mean."""
+    values = np.full((len(population.x), fit.size), np.nan)
+    for indices, prediction in fit.predictions(population.x):
+        values[:, indices] = prediction.values
+    gaps: Floats = values - population.y[:, None]
+    return gaps

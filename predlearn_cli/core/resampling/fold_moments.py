@@ -1,48 +1,33 @@
 """K folds for the price of one pass: each fold's training moments are the other folds' moments, merged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints
-from predlearn_cli.core.candidate import Candidate, GridFit
+from predlearn_cli.core.candidate import GridFit
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import MomentFitter
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses import Squared
 from predlearn_cli.core.moments import Moments, block_moments, origin_of
-from predlearn_cli.core.resampling.splits import NEVER, Folds
+from predlearn_cli.core.notices import Remarks
+from predlearn_cli.core.resampling.scores import Scores
+from predlearn_cli.core.resampling.shortcut import HeadStart, Job, WholeFit
+from predlearn_cli.core.resampling.splits import NEVER, Split
+from predlearn_cli.core.runner import Runner
 from predlearn_cli.core.threads import share
 
 MAX_MOMENT_CELLS = 20_000_000
 
 
-@dataclass(frozen=True)
-class Summary:
-    """A training set and the rows to score, as all that a learner needs of them."""
-
-    fitter: MomentFitter
-    train: Moments
-    scored: Moments
-
-    def fit(self, loss: Loss) -> tuple[GridFit | None, Floats | None]:
-        """The fit, and its errors on the scored rows; each None if it takes the rows themselves."""
-        if (found := self.fitter.fit(self.train)) is None:
-            return None, None
-        encoding, path = found
-        errors = self.fitter.squared_errors(encoding, path, self.scored) if loss.name == "squared" else None
-        return GridFit(encoding, [(range(len(path.dof)), path)], len(path.dof), ()), errors
-
-
-def summaries(candidate: Candidate, data: Dataset, folds: Folds) -> list[Summary] | None:
-    """Of each split, then of the fit on all rows; None where moments do not suffice."""
-    plain_numbers = len(data.numeric) == len(data.features) and candidate.preprocess.outliers == "none"
-    if not plain_numbers or len(candidate.strands) > 1 or data.time is not None or (folds.assignment == NEVER).any():
-        return None
-    (strand,) = candidate.strands
-    fitter = strand.learner.by_moments(data, strand.values, candidate.preprocess)
-    if fitter is None or data.has_gaps:
+def from_fold_moments(job: Job, data: Dataset, runner: Runner) -> HeadStart | None:
+    """For a learner that needs no more of its training rows than their cross moments."""
+    fitter = _fitter(job, data)
+    if fitter is None:
         return None
 
     def block(rows: Ints) -> Floats:
@@ -51,18 +36,84 @@ def summaries(candidate: Candidate, data: Dataset, folds: Folds) -> list[Summary
     def of_rows(rows: Ints) -> Moments:
         return block_moments(lambda part: block(rows[part]), len(rows), origin, cross=True)
 
+    folds = job.folds
     origin = origin_of(block(np.arange(min(len(data), 9))))
-    if len(origin) >= len(data) or len(folds.splits) * len(origin) ** 2 > MAX_MOMENT_CELLS:
+    if len(origin) >= len(data) or folds.repeats * folds.count * len(origin) ** 2 > MAX_MOMENT_CELLS:
         return None
-    splits = []
-    for repeat in range(len(folds.assignment)):
+    fits = []
+    for repeat in range(folds.repeats):
         parts = share(of_rows, [folds.test_rows(repeat, fold) for fold in range(folds.count)])
-        splits += [Summary(fitter, *pair) for pair in zip(_all_but_each(parts), parts, strict=True)]
-    everything = splits[-1].train + splits[-1].scored
-    return [*splits, Summary(fitter, everything, everything)]
+        fits += [_MomentFit(job, fitter, *pair) for pair in zip(_all_but_each(parts), parts, strict=True)]
+    tasks: list[Callable[[Dataset], Any]] = [
+        partial(fit.score, split) for fit, split in zip(fits, folds.splits, strict=True)
+    ]
+    if job.needs_whole_fit:
+        everything = fits[-1].train + fits[-1].scored
+        tasks.append(_MomentFit(job, fitter, everything, everything).whole)
+    results = runner.run(tasks, data)
+    by_split = dict(zip(folds.splits, results, strict=False))
+    return HeadStart(
+        left=[split for split, scores in by_split.items() if scores is None],
+        scores=[(split.repeat, scores) for split, scores in by_split.items() if scores is not None],
+        whole=results[-1] if job.needs_whole_fit else None,
+    )
+
+
+def _fitter(job: Job, data: Dataset) -> MomentFitter | None:
+    candidate = job.candidate
+    trains_on_other_folds = data.time is None and 1 < job.folds.count < len(data)
+    if not trains_on_other_folds or (job.folds.assignment == NEVER).any():
+        return None
+    if len(data.numeric) < len(data.features) or not candidate.preprocess.only_scales or len(candidate.path_grids) > 1:
+        return None
+    (grid,) = candidate.path_grids
+    fitter = grid.learner.by_moments(data, grid.values, candidate.preprocess)
+    return None if fitter is None or data.has_gaps else fitter
+
+
+@dataclass(frozen=True)
+class _MomentFit:
+    """A training set and the rows to score, as their moments. Each method gives None if those do not suffice."""
+
+    job: Job
+    fitter: MomentFitter
+    train: Moments
+    scored: Moments
+
+    def score(self, split: Split, data: Dataset) -> Scores | None:
+        if (fit := self._fit()) is None:
+            return None
+        errors = None if self.job.scorer.keep else self._errors(fit)
+        if errors is None:
+            return self.job.scorer.fold(fit, data, self.job.folds.test_rows(*split), self.job.folds.number(*split))
+        return Scores(self.scored.count, 1, errors, np.zeros(fit.size), np.zeros(fit.size), fit.remarks)
+
+    def whole(self, data: Dataset) -> WholeFit | None:
+        if (fit := self._fit()) is None:
+            return None
+        errors = self._errors(fit)
+        if errors is None:
+            errors = self.job.scorer.training_error(fit, data, kept=None)
+        return WholeFit(fit.dof, errors, fit.remarks)
+
+    def _fit(self) -> GridFit | None:
+        if (found := self.fitter.fit(self.train)) is None:
+            return None
+        encoding, path = found
+        indices = range(len(path.dof))
+        remarks = Remarks.merge(
+            [self.job.candidate.feasible(self.train.count, encoding)[1], Remarks.of(path.notices, indices)]
+        )
+        return GridFit(encoding, [(indices, path)], len(indices), np.zeros(0, dtype=int), remarks)
+
+    def _errors(self, fit: GridFit) -> Floats | None:
+        if not isinstance(self.job.scorer.loss, Squared):
+            return None
+        return self.fitter.squared_errors(fit.encoding, fit.paths[0][1], self.scored)
 
 
 def _all_but_each(parts: Sequence[Moments]) -> list[Moments]:
     """By merging alone: subtracting a fold from the total would cancel when it holds an outlier."""
-    before, after = list(accumulate(parts[:-1])), list(accumulate(parts[:0:-1]))[::-1]
+    before = list(accumulate(parts[:-1]))
+    after = list(accumulate(parts[:0:-1]))[::-1]
     return [after[0], *(left + right for left, right in zip(before[:-1], after[1:], strict=True)), before[-1]]

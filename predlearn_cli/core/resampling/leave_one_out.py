@@ -1,33 +1,44 @@
 """Leave-one-out without refitting, for the rows whose absence changes preprocessing in a way that can be followed."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
-from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import Prediction, Restandardising, Training
 from predlearn_cli.core.preprocessing import column_medians
-from predlearn_cli.core.resampling.scores import Scorer, Scores
+from predlearn_cli.core.resampling.scores import Scores
+from predlearn_cli.core.resampling.shortcut import HeadStart, Job
+from predlearn_cli.core.resampling.splits import Split
+from predlearn_cli.core.runner import Runner
 from predlearn_cli.core.threads import share
 
 LEAST_ROWS_PER_FIT = 3
 
 
-def shortcut(candidate: Candidate, scorer: Scorer, seed: int, data: Dataset) -> tuple[list[Scores], Ints]:
-    """The scores of the rows that a shortcut gets exactly right, and the rows left to refit."""
+def without_each_row(job: Job, data: Dataset, runner: Runner) -> HeadStart | None:
+    """Declines outlier removal and screening, whose results can move with every row."""
+    if job.folds.count != len(data) or job.folds.repeats > 1 or not job.candidate.preprocess.only_scales:
+        return None
+    ((scores, rows_left),) = runner.run([partial(_score_exactly, job)], data)
+    left = [Split(0, fold) for fold in job.folds.assignment[0, rows_left].tolist()]
+    return HeadStart(left, [(0, each) for each in scores])
+
+
+def _score_exactly(job: Job, data: Dataset) -> tuple[list[Scores], Ints]:
+    """The scores of the rows that the learner's formula gets exactly right, and the rows left to refit."""
     scores: list[Scores] = []
     done = np.zeros(len(data), dtype=bool)
-    if candidate.preprocess.outliers == "none":  # the fences move with every row
-        for medians, rows in _by_medians(data, np.flatnonzero(~_sole_of_a_kind(data))):
-            training = candidate.prepare(data, seed, needs_dof=False, medians=medians)
-            blocks = _score(candidate, scorer, data, training, rows)
-            if blocks is None:
-                break
-            for block, covered in blocks:
-                scores.append(block)
-                done[covered] = True
+    for medians, rows in _by_medians(data, np.flatnonzero(~_sole_of_a_kind(data))):
+        training = job.candidate.prepare(data, job.seed, needs_dof=False, medians=medians)
+        blocks = _score(job, data, training, rows)
+        if blocks is None:
+            break
+        for block, covered in blocks:
+            scores.append(block)
+            done[covered] = True
     return scores, np.flatnonzero(~done)
 
 
@@ -38,21 +49,22 @@ def sole_extremes(columns: Floats) -> Bools:
     return sole
 
 
-def _score(
-    candidate: Candidate, scorer: Scorer, data: Dataset, training: Training, rows: Ints
-) -> list[tuple[Scores, Ints]] | None:
-    scale = "none" if candidate.preprocess.fixed else candidate.preprocess.scale
+def _score(job: Job, data: Dataset, training: Training, rows: Ints) -> list[tuple[Scores, Ints]] | None:
+    """Blocks of scores with their rows; None if the learner has no formula."""
+    preprocess = job.candidate.preprocess
+    scale = "none" if preprocess.fixed else preprocess.scale
     rescaling = Restandardising(training) if scale == "standard" else None
     if rescaling:  # a row that holds half of a column's variance leaves too few digits behind
         rows = rows[rescaling.shrink(rows).max(axis=1) < 0.5]
     elif scale == "minmax":
         rows = rows[~sole_extremes(training.z)[rows]]
-    strands, skipped = candidate.feasible(len(data) - 1, training.encoding)
+    grids, remarks = job.candidate.feasible(len(data) - 1, training.encoding)
     predictors = []
-    for strand in strands:
-        if (predictor := strand.learner.leave_one_out(training, strand.values, rescaling)) is None:
+    for grid in grids:
+        if (predictor := grid.learner.leave_one_out(training, grid.values, rescaling)) is None:
             return None
-        predictors.append((strand.indices, predictor))
+        predictors.append((grid.indices, predictor))
+    class_sizes = job.folds.training_class_sizes(data)
 
     def block(rows: Ints) -> tuple[Scores, Ints] | None:
         answers = [(indices, *predictor(rows)) for indices, predictor in predictors]
@@ -60,9 +72,12 @@ def _score(
         if not exact.any():
             return None
         predictions = [(indices, _where(prediction, exact)) for indices, prediction, _ in answers]
-        return replace(scorer.rows(data, rows[exact], predictions, as_folds=True), notices=tuple(skipped)), rows[exact]
+        splits = job.folds.assignment[0, rows[exact]]
+        decision = job.scorer.loss.decision(class_sizes[splits].T)
+        scores = job.scorer.block(data.y, rows[exact], splits, predictions, decision)
+        return replace(scores, remarks=remarks), rows[exact]
 
-    return [each for each in share(block, scorer.blocks(data, rows)) if each]
+    return [each for each in share(block, job.scorer.blocks(data, rows)) if each]
 
 
 def _where(prediction: Prediction, rows: Bools) -> Prediction:
@@ -85,7 +100,8 @@ def _sole_of_a_kind(data: Dataset) -> Bools:
 def _by_medians(data: Dataset, rows: Ints) -> list[tuple[Floats, Ints]]:
     """Groups rows by the medians that fill the gaps without them: at most three values per column."""
     numbers = data.numbers
-    medians, gaps = column_medians(numbers), np.flatnonzero(np.isnan(numbers).any(axis=0))
+    medians = column_medians(numbers)
+    gaps = np.flatnonzero(np.isnan(numbers).any(axis=0))
     if not len(gaps):
         return [(medians, rows)]
     without = np.column_stack([_medians_without_each(numbers[:, j], medians[j]) for j in gaps])[rows]

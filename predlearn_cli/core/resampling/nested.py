@@ -1,4 +1,4 @@
-"""Double resampling: the whole selection inside each outer training set, scored on rows that it never saw."""
+"""Double resampling: the whole procedure inside each outer training set, scored on rows that it never saw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,110 +7,117 @@ from functools import partial
 import numpy as np
 
 from predlearn_cli.core.archive import stored
-from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.candidate import Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.resampling.criteria import grid_edge, must_choose, needs_whole_fit, ties_with_least
+from predlearn_cli.core.resampling.grid_edge import grid_edge
+from predlearn_cli.core.resampling.importance import FoldImportance, shuffle_each
+from predlearn_cli.core.resampling.procedure import Choice, Fit, Procedure, winner
 from predlearn_cli.core.resampling.scores import HeldOut, Scorer
-from predlearn_cli.core.resampling.splits import Folds, Splitter
-from predlearn_cli.core.resampling.validation import MAX_REFITS, Curve, Validation
+from predlearn_cli.core.resampling.splits import Folds, Split
+from predlearn_cli.core.resampling.validation import MAX_REFITS
 from predlearn_cli.core.runner import IN_PLACE, Runner
+
+OVERALL = "overall"
+BLEND = "blend"
 
 
 @stored("outer-fold")
 @dataclass(frozen=True)
 class OuterFold:
+    """What one outer training set gave, and how that did on the fold's test rows."""
+
     repeat: int
     fold: int
-    candidate: int
-    chosen: int  # into the candidate's grid
+    candidate: str  # its name, or BLEND
+    chosen: Params
+    weights: dict[str, float] | None  # of a blend
+    threshold: float | None
+    selected: Sequence[str] | None
     inner_error: float
-    merit: float  # what candidates are compared by; lower is better
+    rank: float  # what candidates are compared by; lower is better
     test_error: float
     train_rows: int
     clipped: int
     held_out: HeldOut
-    notices: tuple[Notice, ...]
+    importance: FoldImportance | None
+    warnings: Sequence[tuple[Notice, Params]]
 
 
 @dataclass(frozen=True)
-class Procedure:
-    """Everything that turns rows into a model."""
+class Nesting:
+    procedure: Procedure
+    outer: Folds
+    importance: bool = False
 
-    candidates: Sequence[Candidate]
-    splitter: Splitter
-    loss: Loss
-    criterion: str
-    seed: int
-
-    def validation(self, candidate: Candidate, folds: Folds) -> Validation:
-        return Validation(candidate, folds, self.loss, self.seed)
-
-    def select(self, candidate: Candidate, data: Dataset, runner: Runner = IN_PLACE) -> tuple[Curve, int]:
-        """The least work that chooses a grid value."""
-        validation = self.validation(candidate, self.splitter.make(data, self.seed))
-        curve = validation.curve(data, runner, whole=needs_whole_fit(candidate, self.criterion))
-        return curve, must_choose(curve, self.criterion)
-
-    def merit(self, curve: Curve, index: int) -> float:
-        return float(np.nan_to_num(-curve.strength[index]) if self.criterion == "strength" else curve.cv_error[index])
-
-    def nested(self, data: Dataset, outer: Folds, runner: Runner = IN_PLACE) -> list[list[OuterFold]]:
-        """Each candidate's outer folds."""
-        splits = outer.splits
+    def run(self, data: Dataset, runner: Runner = IN_PLACE) -> dict[str, list[OuterFold]]:
+        """Each candidate's outer folds; with several, also those of the whole procedure, as OVERALL."""
+        procedure = self.procedure
+        splits = self.outer.splits
         if len(splits) > MAX_REFITS:
             raise UserError(
                 f"The selection would run {len(splits):,} times; the limit is {MAX_REFITS:,}.",
                 "Use `folds: 10`.",
                 "outer",
             )
-        loss = self.loss.over(data.y[outer.scored])
-        tasks = [
-            partial(self.outer_fold, position, outer, loss, *split)
-            for position in range(len(self.candidates))
-            for split in splits
-        ]
-        results = runner.run(tasks, data)
-        return [results[start : start + len(splits)] for start in range(0, len(results), len(splits))]
+        # Only a blend needs its candidates in one task.
+        parts = [procedure] if procedure.blends else [procedure.alone(each) for each in procedure.candidates]
+        tasks = [partial(replace(self, procedure=part).outer_fold, split) for part in parts for split in splits]
+        by_name: dict[str, list[OuterFold]] = {}
+        for folds in runner.run(tasks, data):
+            for name, fold in folds.items():
+                by_name.setdefault(name, []).append(fold)
+        if len(parts) > 1:
+            by_split = zip(*by_name.values(), strict=True)
+            by_name[OVERALL] = [rivals[winner([each.rank for each in rivals])] for rivals in by_split]
+        return by_name
 
-    def outer_fold(self, position: int, outer: Folds, loss: Loss, repeat: int, fold: int, data: Dataset) -> OuterFold:
-        candidate, rows = self.candidates[position], outer.train_rows(data, repeat, fold)
+    def outer_fold(self, split: Split, data: Dataset) -> dict[str, OuterFold]:
+        loss = self.procedure.loss.over(data.y[self.outer.scored])
+        training = data.take(self.outer.train_rows(data, *split))
         try:
-            curve, index = self.select(candidate, data.take(rows))
+            fit = self.procedure.fit(training, validate=True)
+            assert fit.selection is not None
+            fits = {choice.candidate.name: fit.alone(choice) for choice in fit.selection.choices}
+            if self.procedure.blends:
+                fits[OVERALL] = fit
+            return {name: self._assess(each, loss, split, data) for name, each in fits.items()}
         except UserError as error:
-            raise UserError(error.problem, error.remedy, f"{error.place}, inside outer fold {fold + 1}") from None
-        fit = candidate.only(index).fit(data, self.seed, rows)
-        scores = Scorer(loss, 1, keep=True).fold(fit, data, outer.test_rows(repeat, fold))
-        if fit.skipped or not np.isfinite(scores.mean[0]):
-            raise UserError(
-                f"The value that {candidate.name} chose fails on outer fold {fold + 1}: "
-                f"{fit.skipped[0] if fit.skipped else 'its error overflows'}.",
-                "Take the most complex values out of the grid.",
-                "grid",
-            )
-        refit = [replace(notice, index=index) if notice.index == 0 else notice for notice in fit.warnings]
+            raise UserError(error.problem, error.remedy, f"{error.place}, inside outer fold {split.fold + 1}") from None
+
+    def _assess(self, fit: Fit, loss: Loss, split: Split, data: Dataset) -> OuterFold:
+        selection = fit.selection
+        assert selection is not None
+        test = self.outer.test_rows(*split)
+        scores = Scorer(loss, keep=True).fold(fit.model, data, test, self.outer.number(*split))
+        best = selection.best
+        if not np.isfinite(scores.mean[0]):
+            problem = f"The test error of the value that {best.candidate.name} chose overflows."
+            raise UserError(problem, "Take the most complex values out of the grid.", "grid")
+        blends = fit.procedure.blends
+        names = [each.name for each in fit.chosen]
         return OuterFold(
-            repeat=repeat,
-            fold=fold,
-            candidate=position,
-            chosen=index,
-            inner_error=float(curve.cv_error[index]),
-            merit=self.merit(curve, index),
+            repeat=split.repeat,
+            fold=split.fold,
+            candidate=BLEND if blends else best.candidate.name,
+            chosen={} if blends else best.params,
+            weights=dict(zip(names, selection.weights.tolist(), strict=True)) if blends else None,
+            threshold=selection.threshold.probability if selection.threshold else None,
+            selected=fit.model.selected,
+            inner_error=selection.cv_error,
+            rank=min(selection.ranks),
             test_error=float(scores.mean[0]),
-            train_rows=len(rows),
+            train_rows=len(fit.data),
             clipped=int(scores.clipped[0]),
-            held_out=HeldOut.join(scores.held_out),
-            notices=(*curve.notices, *refit, *grid_edge(curve, index, self.criterion)),
+            held_out=scores.rows_at(0),
+            importance=shuffle_each(fit.model, loss, data.take(test), fit.procedure.seed) if self.importance else None,
+            warnings=() if blends else _warnings(fit, best),
         )
 
 
-def winner(merits: Sequence[float]) -> int:
-    """The best candidate; the earlier of equals."""
-    return int(ties_with_least(np.array(merits)).argmax())
-
-
-def overall(by_candidate: Sequence[Sequence[OuterFold]]) -> list[OuterFold]:
-    """The outer folds of the procedure that also picks the best candidate inside each."""
-    return [rivals[winner([each.merit for each in rivals])] for rivals in zip(*by_candidate, strict=True)]
+def _warnings(fit: Fit, choice: Choice) -> list[tuple[Notice, Params]]:
+    edges = grid_edge(choice.curve, choice.index, fit.procedure.criterion)
+    of_selection = choice.curve.candidate.placed([*choice.curve.warnings, *edges])
+    return of_selection + choice.candidate.placed(fit.refit(choice.candidate).remarks.warnings)

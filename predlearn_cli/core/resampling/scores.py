@@ -1,43 +1,65 @@
 """Losses reduced over rows and folds, in bounded blocks."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints, row_blocks, summed
-from predlearn_cli.core.candidate import GridFit
+from predlearn_cli.core.candidate import GridFit, Predictions
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.decision import Decision
 from predlearn_cli.core.learner import Prediction
 from predlearn_cli.core.losses import Loss
-from predlearn_cli.core.notices import Notice
+from predlearn_cli.core.model import Model
+from predlearn_cli.core.notices import Remarks
 from predlearn_cli.core.threads import share
 
 
 @stored("held-out")
 @dataclass(frozen=True)
 class HeldOut:
-    """Row-by-row results at G grid values."""
+    """Row-by-row results. While a whole grid is being scored, the last three have a further axis along it."""
 
-    rows: Ints  # (n,) into the data set
-    predicted: Floats  # (n, G)
-    losses: Floats  # (n, G)
-    second_class: Floats | None  # (n, G): its probability, where there are two
+    rows: Ints  # (n,) into the data set; once per repeat
+    splits: Ints  # (n,): repeat × folds + fold
+    predicted: Floats  # (n,): values, class codes or clusters
+    losses: Floats  # (n,)
+    probabilities: Floats  # (n, classes); no columns without classes
 
     @staticmethod
     def join(parts: Sequence["HeldOut"]) -> "HeldOut":
-        chances = [part.second_class for part in parts if part.second_class is not None]
-        return HeldOut(
-            np.concatenate([part.rows for part in parts]),
-            np.concatenate([part.predicted for part in parts]),
-            np.concatenate([part.losses for part in parts]),
-            np.concatenate(chances) if chances else None,
-        )
+        return HeldOut(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(HeldOut)))
+
+    def take(self, entries: Any) -> "HeldOut":
+        return HeldOut(*(getattr(self, each.name)[entries] for each in fields(self)))
 
     def at(self, index: int) -> "HeldOut":
-        chance = None if self.second_class is None else self.second_class[:, [index]]
-        return HeldOut(self.rows, self.predicted[:, [index]], self.losses[:, [index]], chance)
+        """At one grid value."""
+        along_grid = (self.predicted, self.losses, self.probabilities)
+        return HeldOut(self.rows, self.splits, *(each[..., index] for each in along_grid))
+
+    def by_split(self) -> list[Ints]:
+        """The entries of each split."""
+        order = np.argsort(self.splits, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(self.splits[order])) + 1)
+
+    @property
+    def values(self) -> Floats:
+        """What the answers rest on: (n, classes) probabilities, or (n,) values."""
+        return self.probabilities if self.probabilities.shape[1] else self.predicted
+
+    def scored(self, loss: Loss, y: Floats) -> "HeldOut":
+        """With its losses worked out anew, given the data set's targets."""
+        losses = np.empty(len(self.rows))
+        parts: Sequence[Any] = self.by_split() if loss.whole_fold else [slice(None)]
+        for part in parts:
+            prediction = Prediction(self.values[part].T[..., None])
+            decided = self.predicted[part, None].astype(y.dtype)
+            losses[part] = loss.of(prediction, decided, y[self.rows[part]])[:, 0]
+        return replace(self, losses=losses)
 
 
 @stored("scores")
@@ -50,26 +72,26 @@ class Scores:
     mean: Floats  # (G,)
     scatter: Floats  # (G,): Σ over folds of rows × (the fold's error − mean)²
     clipped: Floats  # (G,): probabilities raised to the least allowed
-    notices: tuple[Notice, ...] = ()
+    remarks: Remarks = field(default_factory=Remarks)
     held_out: tuple[HeldOut, ...] = ()
-    strength: Floats | None = None  # (G,), summed over folds
+    fold_scores: tuple[Floats, ...] = ()  # (G,) per fold, if a `FoldScore` is taken
 
     @staticmethod
     def merge(parts: Sequence["Scores"]) -> "Scores":
         if len(parts) == 1:
             return parts[0]
-        sizes, means = np.array([part.rows for part in parts]), np.array([part.mean for part in parts])
+        sizes = np.array([part.rows for part in parts])
+        means = np.array([part.mean for part in parts])
         mean = sizes @ means / sizes.sum()
-        strengths = [part.strength for part in parts if part.strength is not None]
         return Scores(
             rows=int(sizes.sum()),
             folds=sum(part.folds for part in parts),
             mean=mean,
             scatter=sum(part.scatter for part in parts) + sizes @ (means - mean) ** 2,
             clipped=np.sum([part.clipped for part in parts], axis=0),
-            notices=tuple(dict.fromkeys(notice for part in parts for notice in part.notices)),
+            remarks=Remarks.merge([part.remarks for part in parts]),
             held_out=tuple(each for part in parts for each in part.held_out),
-            strength=np.sum(strengths, axis=0) if strengths else None,
+            fold_scores=tuple(each for part in parts for each in part.fold_scores),
         )
 
     @property
@@ -78,49 +100,65 @@ class Scores:
         error: Floats = np.sqrt(self.scatter / self.rows / (self.folds - 1 or np.nan))
         return error
 
+    def rows_at(self, index: int) -> HeldOut:
+        """The kept results at one grid value, by split and row."""
+        joined = HeldOut.join([part.at(index) for part in self.held_out])
+        return joined.take(np.lexsort((joined.rows, joined.splits)))
+
 
 @dataclass(frozen=True)
 class Scorer:
     loss: Loss
-    size: int  # of the grid
+    size: int = 1  # of the grid
     keep: bool = False  # whether row-by-row results are kept
 
-    def rows(
-        self, data: Dataset, rows: Ints, predictions: Iterable[tuple[Sequence[int], Prediction]], as_folds: bool
-    ) -> Scores:
-        """Scores one block of rows, given each path's grid indices and prediction."""
-        mean, scatter, clipped = np.full(self.size, np.nan), np.zeros(self.size), np.zeros(self.size)
-        kept = np.full((3, len(rows) if self.keep else 0, self.size), np.nan)
-        for indices, prediction in predictions:
-            decided = self.loss.decide(prediction)
-            losses, was_clipped = self.loss.of(prediction, decided, data.y[rows])
-            mean[indices] = summed(np.ones(len(rows)), losses) / len(rows)
-            if as_folds:
-                scatter[indices] = ((losses - mean[indices]) ** 2).sum(axis=0)
-            if was_clipped is not None:
-                clipped[indices] = was_clipped.sum(axis=0)
-            if self.keep:
-                kept[0][:, indices], kept[1][:, indices] = decided, losses
-                if len(data.classes) == 2:
-                    kept[2][:, indices] = prediction.values[1]
-        held_out = HeldOut(rows, kept[0], kept[1], kept[2] if len(data.classes) == 2 else None)
-        return Scores(len(rows), len(rows), mean, scatter, clipped, held_out=(held_out,) if self.keep else ())
-
-    def blocks(self, data: Dataset, rows: Ints) -> list[Ints]:
-        width = max(data.x.shape[1], self.size * max(1, len(data.classes)), 16)
-        return [rows[part] for part in row_blocks(len(rows), width)]
-
-    def fold(self, fit: GridFit, data: Dataset, rows: Ints) -> Scores:
+    def fold(self, fit: GridFit | Model, data: Dataset, rows: Ints, split: int = 0) -> Scores:
         """Scores a fit on these rows, as one fold."""
+        decision = fit.decision if isinstance(fit, Model) else self.loss.decision(fit.class_sizes)
 
         def block(rows: Ints) -> Scores:
-            z = fit.encoding.apply(data.x.take(rows, axis=0), overwrite=True)
-            return self.rows(data, rows, ((indices, path.predict(z)) for indices, path in fit.paths), as_folds=False)
+            predictions = fit.predictions(data.x.take(rows, axis=0), overwrite=True)
+            return self.block(data.y, rows, split, predictions, decision)
 
         merged = Scores.merge(share(block, self.blocks(data, rows)))
-        return replace(merged, folds=1, scatter=np.zeros(self.size), notices=fit.notices)
+        remarks = Remarks() if isinstance(fit, Model) else fit.remarks
+        return replace(merged, folds=1, scatter=np.zeros(self.size), remarks=remarks)
 
-    def training_error(self, fit: GridFit, data: Dataset) -> Floats:
-        """On the rows that `fit` was trained on."""
-        rows = np.arange(len(data)) if fit.kept is None else fit.kept
+    def training_error(self, fit: GridFit | Model, data: Dataset, kept: Ints | None) -> Floats:
+        """On all rows, or on those that outlier removal has `kept`."""
+        rows = np.arange(len(data)) if kept is None else kept
         return Scorer(self.loss.over(data.y[rows]), self.size).fold(fit, data, rows).mean
+
+    def blocks(self, data: Dataset, rows: Ints) -> list[Ints]:
+        if self.loss.whole_fold:
+            return [rows]
+        width = max(data.inputs, self.size * max(1, len(data.classes)), 16)
+        return [rows[part] for part in row_blocks(len(rows), width)]
+
+    def block(self, y: Floats, rows: Ints, splits: int | Ints, predictions: Predictions, decision: Decision) -> Scores:
+        """Scores some rows of one split; or, given a split for each, as so many folds."""
+        mean = np.full(self.size, np.nan)
+        scatter = np.zeros(self.size)
+        clipped = np.zeros(self.size)
+        kept = None
+        for indices, prediction in predictions:
+            decided = decision.apply(prediction)
+            losses = self.loss.of(prediction, decided, y[rows])
+            mean[indices] = summed(np.ones(len(rows)), losses) / len(rows)
+            if not isinstance(splits, int):
+                scatter[indices] = ((losses - mean[indices]) ** 2).sum(axis=0)
+            if (was_clipped := self.loss.clipped(prediction, y[rows])) is not None:
+                clipped[indices] = was_clipped.sum(axis=0)
+            if self.keep:
+                kept = kept or self._blank(rows, splits, prediction)
+                kept.predicted[:, indices] = decided
+                kept.losses[:, indices] = losses
+                if prediction.values.ndim == 3:
+                    kept.probabilities[..., indices] = prediction.values.swapaxes(0, 1)
+        return Scores(len(rows), len(rows), mean, scatter, clipped, held_out=(kept,) if kept else ())
+
+    def _blank(self, rows: Ints, splits: int | Ints, like: Prediction) -> HeldOut:
+        classes = len(like.values) if like.values.ndim == 3 else 0
+        predicted, losses = np.full((2, len(rows), self.size), np.nan)
+        probabilities = np.full((len(rows), classes, self.size), np.nan)
+        return HeldOut(rows, np.broadcast_to(splits, len(rows)), predicted, losses, probabilities)

@@ -1,7 +1,8 @@
 """Folds, as stored data: for each repeat, the fold in which each row is held out."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,36 @@ from predlearn_cli.core.resampling.groups import deal, rarest_class
 NEVER = -1
 
 
+class Split(NamedTuple):
+    repeat: int
+    fold: int
+
+
 @dataclass(frozen=True)
 class Folds:
     assignment: Ints  # (repeats, n): folds from 0; NEVER for a row that is only trained on
+    gap: int = 0  # under `time`: the timestamps just before each held-out block that are not trained on
 
-    @property
+    @cached_property
     def count(self) -> int:
         return int(self.assignment.max()) + 1
 
     @property
-    def splits(self) -> list[tuple[int, int]]:
-        count = self.count
-        return [(repeat, fold) for repeat in range(len(self.assignment)) for fold in range(count)]
+    def repeats(self) -> int:
+        return len(self.assignment)
+
+    @property
+    def splits(self) -> list[Split]:
+        return [Split(repeat, fold) for repeat in range(self.repeats) for fold in range(self.count)]
 
     @property
     def scored(self) -> Ints:
         """The held-out rows, once per repeat."""
         return np.nonzero(self.assignment != NEVER)[1]
+
+    def number(self, repeat: int, fold: int) -> int:
+        """Its place among the splits."""
+        return repeat * self.count + fold
 
     def test_rows(self, repeat: int, fold: int) -> Ints:
         return np.flatnonzero(self.assignment[repeat] == fold)
@@ -39,6 +53,12 @@ class Folds:
         if data.time is None:
             return np.flatnonzero(assignment != fold)
         earlier = assignment < fold
+        if self.gap:
+            times = np.unique(data.time[earlier])
+            if len(times) <= self.gap:
+                problem = f"A gap of {counted(self.gap, 'timestamp')} leaves fold {fold + 1} no training rows."
+                raise UserError(problem, "Use a shorter `gap`, or a later `start`.", "dataset.time")
+            earlier &= data.time < times[-self.gap]
         if data.group is not None:
             earlier &= ~np.isin(data.group, data.group[assignment == fold])
         if not earlier.any():
@@ -49,6 +69,18 @@ class Folds:
             )
         return np.flatnonzero(earlier)
 
+    def training_class_sizes(self, data: Dataset) -> Ints:
+        """(splits, classes)"""
+        classes = len(data.classes)
+        if not classes:
+            return np.zeros((self.repeats * self.count, 0), dtype=int)
+        if data.time is not None:
+            trained = [data.y[self.train_rows(data, *split)] for split in self.splits]
+            return np.array([np.bincount(y, minlength=classes) for y in trained])
+        held_out = [cross_table(folds + 1, data.y, (self.count + 1, classes))[1:] for folds in self.assignment]
+        sizes: Ints = data.class_sizes - np.concatenate(held_out)
+        return sizes
+
 
 @dataclass(frozen=True)
 class Splitter:
@@ -57,31 +89,48 @@ class Splitter:
     holdout: float | None = None
     column: str | None = None
     key: str = "cv"  # the config key, for messages
+    start: float | None = None  # under `time`: the share of rows that the first fold trains on
+    gap: int = 0
 
     def make(self, data: Dataset, seed: int) -> Folds:
         if self.column is not None:
-            return Folds(self._given(data, data.given_folds[self.column])[None])
-        kind, units = _units(data)
-        available = int(units.max()) + 1
-        count = 2 if self.holdout else available - (kind == "time") if self.folds == "loo" else self.folds
-        needed = max(2, count + (kind == "time" and not self.holdout))
-        if available < needed:
-            raise UserError(
-                f"This split needs {counted(needed, kind)}, but has only {available}.",
-                "Use fewer folds, or more data." if available > 1 else "Use more data.",
-                self.key,
-            )
-        if kind == "time":
-            shares = np.array([1 - self.holdout]) if self.holdout else np.arange(1, count + 1) / (count + 1)
-            return Folds(_consecutive_blocks(units, shares)[None] - 1)
+            return Folds(self._given(data, data.given_folds[self.column])[None], self.gap)
+        if data.time is not None:
+            return Folds(self._forward(np.unique(data.time, return_inverse=True)[1])[None], self.gap)
+        kind = "row" if data.group is None else "group"
+        units = np.arange(len(data)) if data.group is None else np.unique(data.group, return_inverse=True)[1]
+        count = 2 if self.holdout or self.folds == "loo" else self.folds
+        self._require(count, kind, units)
         if self.folds == "loo":
             return Folds(units[None])
         streams = [np.random.default_rng([seed, repeat]) for repeat in range(self.repeats)]
         return Folds(np.array([self._shuffled(units, data.strata, count, stream)[units] for stream in streams]))
 
+    def _require(self, needed: int, kind: str, units: Ints) -> None:
+        available = int(units.max()) + 1
+        if available < needed:
+            remedy = "Use fewer folds, or more data." if available > 1 else "Use more data."
+            raise UserError(f"This split needs {counted(needed, kind)}, but has only {available}.", remedy, self.key)
+
+    def _forward(self, times: Ints) -> Ints:
+        """Each row's fold, given its time's rank: a first block that is only trained on, then one block a fold."""
+        count = 1 if self.holdout or self.folds == "loo" else self.folds
+        self._require(count + 1, "time", times)
+        if self.folds == "loo":
+            first = _consecutive_blocks(times, np.array([self.start or 0]))
+            return np.where(first == 1, times - times[first == 1].min(), NEVER)
+        if self.holdout:
+            shares = np.array([1 - self.holdout])
+        elif self.start:
+            shares = self.start + (1 - self.start) * np.arange(count) / count
+        else:
+            shares = np.arange(1, count + 1) / (count + 1)
+        return _consecutive_blocks(times, shares) - 1
+
     def _shuffled(self, units: Ints, strata: Ints, count: int, stream: np.random.Generator) -> Ints:
         """The fold of each unit (a row, or a group)."""
-        sizes, tallies = np.bincount(units), None
+        sizes = np.bincount(units)
+        tallies = None
         if len(sizes) == len(units):
             classes = np.empty_like(strata)
             classes[units] = strata
@@ -99,7 +148,8 @@ class Splitter:
 
     def _given(self, data: Dataset, labels: Ints) -> Ints:
         folds = np.unique(labels, return_inverse=True)[1]
-        count, place = folds.max() + 1, f"{self.key}.column"
+        count = folds.max() + 1
+        place = f"{self.key}.column"
         if count < 2:
             raise UserError(f"The column '{self.column}' gives these rows a single fold.", "Give it more.", place)
         if data.group is not None and len(np.unique(data.group * count + folds)) > len(np.unique(data.group)):
@@ -122,14 +172,6 @@ class Splitter:
         return folds
 
 
-def _units(data: Dataset) -> tuple[str, Ints]:
-    """What a split may not cut through, numbered from 0."""
-    for kind, values in (("time", data.time), ("group", data.group)):
-        if values is not None:
-            return kind, np.unique(values, return_inverse=True)[1]
-    return "row", np.arange(len(data))
-
-
 def _consecutive_blocks(times: Ints, shares: Ints) -> Ints:
     """Each row's block, cutting between times as near to each share of the rows as leaves no block empty."""
     before = np.bincount(times).cumsum()[:-1]  # rows before each possible cut
@@ -141,7 +183,8 @@ def _consecutive_blocks(times: Ints, shares: Ints) -> Ints:
 
 def interleaved(order: Ints, classes: Ints) -> Ints:
     """Reordered so that any first part holds the classes in proportion."""
-    order, counts = order[np.argsort(classes[order], kind="stable")], np.bincount(classes)
+    order = order[np.argsort(classes[order], kind="stable")]
+    counts = np.bincount(classes)
     progress = (np.arange(len(order)) - (counts.cumsum() - counts)[classes[order]] + 0.5) / counts[classes[order]]
     return order[np.argsort(progress, kind="stable")]
 

@@ -1,38 +1,84 @@
 """Prediction strength (Tibshirani and Walther, 2005): do training centres keep held-out clusters together?"""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints, cross_table
+from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints, cross_table
 from predlearn_cli.core.candidate import Candidate, GridFit
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.learner import Training
-from predlearn_cli.core.notices import SKIPPED
+from predlearn_cli.core.learner import ModelPath, Training
+from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.notices import Notice, Remarks
+from predlearn_cli.core.resampling.criteria import Criterion, complexity, ties_with_least
+from predlearn_cli.core.resampling.validation import Curve, FoldScore
 
 STRONG = 0.8
 
 
-def prediction_strength(candidate: Candidate, fit: GridFit, test: Dataset, seed: int) -> Floats:
+@dataclass(frozen=True)
+class PredictionStrength(Criterion):
+    name: str = "strength"
+    title: str = f"prediction strength (the most clusters with a strength of at least {STRONG})"
+    goal = STRONG
+
+    @property
+    def fold_score(self) -> FoldScore:
+        return _strength
+
+    def why_not(self, candidate: Candidate, data: Dataset, loss: Loss) -> str | None:
+        return None if data.task == "clustering" else "it is for clustering"
+
+    def values(self, curve: Curve) -> Floats:
+        return curve.fold_score
+
+    def rank(self, curve: Curve, index: int) -> float:
+        return float(np.nan_to_num(-curve.fold_score[index]))
+
+    def best(self, curve: Curve) -> Bools:
+        strong = curve.fold_score >= STRONG - EQUAL
+        return ties_with_least(np.where(strong, -complexity(curve), np.nan) if strong.any() else -curve.fold_score)
+
+    def doubts(self, curve: Curve, index: int) -> Iterator[Notice]:
+        """Strength needs some three held-out rows per cluster, also for the values just past the choice."""
+        rows = -(-curve.scores.rows // curve.scores.folds)
+        axis = curve.candidate.learner.axis
+        if curve.fold_score[index] < STRONG - EQUAL:
+            yield Notice(
+                "weak-clusters", f"No grid value reaches a prediction strength of {STRONG}. Add 1 to the grid."
+            )
+        elif axis and len(curve.fold_score) > 1 and rows < 3 * (curve.candidate.grid[index][axis.name] + 2):
+            yield Notice(
+                "small-folds",
+                f"A fold holds only {rows} rows, too few to judge the number of clusters well. Use `cv.folds: 2`, "
+                "or more rows.",
+            )
+
+    def _why_no_values(self) -> tuple[str, str]:
+        return "the folds hold too few rows to be clustered alone", "Use fewer folds, such as `folds: 2`."
+
+
+def _strength(candidate: Candidate, fit: GridFit, test: Dataset, seed: int) -> Floats:
     """(G,): NaN where the held-out rows are too few to be clustered alone."""
     z = fit.encoding.apply(test.x)
     held_out = Training(z, test.y, fit.encoding, test.task, (), seed)
-    by_training = _clusters(fit, z)
-    strands, _ = candidate.feasible(len(z), fit.encoding)
-    paths = [(strand.indices, strand.learner.fit_path(held_out, strand.values)) for strand in strands]
+    grids, _ = candidate.feasible(len(z), fit.encoding)
+    by_own_centres = _clusters([(each.indices, each.learner.fit_path(held_out, each.values)) for each in grids], z)
+    by_training_centres = _clusters(fit.paths, z)
     strength = np.full(fit.size, np.nan)
-    for index, own in _clusters(replace(fit, paths=paths), z).items():
-        if index in by_training:
-            strength[index] = _least_share_of_pairs(own, by_training[index])
+    for index in by_own_centres.keys() & by_training_centres.keys():
+        strength[index] = _least_share_of_pairs(by_own_centres[index], by_training_centres[index])
     return strength
 
 
-def _clusters(fit: GridFit, z: Floats) -> dict[int, Ints]:
+def _clusters(paths: list[tuple[Sequence[int], ModelPath]], z: Floats) -> dict[int, Ints]:
+    """Each row's cluster, by grid value."""
     found: dict[int, Ints] = {}
-    for indices, path in fit.paths:
-        skipped = {notice.index for notice in path.notices if notice.code == SKIPPED}
+    for indices, path in paths:
+        skipped = Remarks.of(path.notices, indices).skipped
         if (clusters := path.predict(z).clusters) is not None:
-            found |= {index: clusters[:, i] for i, index in enumerate(indices) if i not in skipped}
+            found |= {index: clusters[:, i] for i, index in enumerate(indices) if index not in skipped}
     return found
 
 

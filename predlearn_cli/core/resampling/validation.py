@@ -1,29 +1,33 @@
 """Cross-validation: folds → a path per fold → losses → a curve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.candidate import Candidate, GridFit
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss
-from predlearn_cli.core.notices import AT_LIMIT, SKIPPED, Notice
-from predlearn_cli.core.resampling import leave_one_out
-from predlearn_cli.core.resampling.fold_moments import Summary, summaries
+from predlearn_cli.core.notices import Notice, Remarks
+from predlearn_cli.core.resampling.fold_moments import from_fold_moments
+from predlearn_cli.core.resampling.leave_one_out import without_each_row
 from predlearn_cli.core.resampling.scores import HeldOut, Scorer, Scores
-from predlearn_cli.core.resampling.splits import Folds
-from predlearn_cli.core.resampling.strength import prediction_strength
+from predlearn_cli.core.resampling.shortcut import HeadStart, Job, Shortcut, WholeFit
+from predlearn_cli.core.resampling.splits import Folds, Split
 from predlearn_cli.core.runner import IN_PLACE, Runner
 
 MAX_REFITS = 20_000
 MAX_TASKS = 64  # more folds than this are batched
 MAX_KEPT_CELLS = 4_000_000
+SHORTCUTS: tuple[Shortcut, ...] = (without_each_row, from_fold_moments)
+
+FoldScore = Callable[[Candidate, GridFit, Dataset, int], Floats]
+"""(G,) figures that only a whole fold has: from the candidate, its fit, the held-out rows and the seed."""
 
 
 @dataclass(frozen=True)
@@ -36,28 +40,12 @@ class Curve:
     train_error: Floats
     cv_error: Floats
     cv_se: Floats
-    strength: Floats
-    clipped: Floats
-    rounding: float  # errors below this are an exact fit, blurred by rounding
+    fold_score: Floats  # the mean over folds
+    rounding: float  # errors below this are an exact fit
     skipped: dict[int, str]
-    at_limit: set[int]
-    notices: tuple[Notice, ...]
-    held_out: tuple[HeldOut, ...]  # one per repeat, if kept
-
-
-@stored("whole-fit")
-@dataclass(frozen=True)
-class WholeFit:
-    dof: Floats
-    error: Floats
-    notices: tuple[Notice, ...] = ()
-
-
-@dataclass(frozen=True)
-class Split:
-    repeat: int
-    fold: int
-    summary: Summary | None = None
+    at_limit: Sequence[int]
+    warnings: Sequence[Notice]
+    scores: Scores  # of all folds
 
 
 @dataclass(frozen=True)
@@ -66,104 +54,100 @@ class Validation:
     folds: Folds
     loss: Loss
     seed: int
+    fold_score: FoldScore | None = None
 
     def curve(self, data: Dataset, runner: Runner = IN_PLACE, whole: bool = True, keep: bool = False) -> Curve:
         """`whole` adds the fit on all rows, for DoF and training error; `keep`, row-by-row results if they are few."""
-        size, scored = len(self.candidate.grid), self.folds.scored
-        keep = keep and (size == 1 or size * len(scored) <= MAX_KEPT_CELLS)
-        scorer = Scorer(self.loss.over(data.y[scored]), size, keep)
-        shortcuts, splits, everything = self._plan(scorer, data, runner)
-        batches = _batches(splits)
-        # The fit on all rows is the longest task, so it starts first.
-        tasks: list[Callable[[Dataset], Any]] = [partial(self._whole, scorer, everything)] if whole else []
-        results = runner.run(tasks + [partial(self._score, scorer, batch) for batch in batches], data)
-        on_all = results.pop(0) if whole else WholeFit(np.full(size, np.nan), np.full(size, np.nan))
-        by_repeat = [shortcuts, *([] for _ in self.folds.assignment[1:])]
-        for batch, scores in zip(batches, results, strict=True):
-            by_repeat[batch[0].repeat].append(scores)
-        return self._assemble(data, on_all, [Scores.merge(parts) for parts in by_repeat])
-
-    def held_out(self, data: Dataset, curve: Curve, index: int, runner: Runner) -> list[HeldOut]:
-        """Row-by-row results at one grid value, per repeat. No value depends on the rest, so it can be rerun alone."""
-        if curve.held_out:
-            return [each.at(index) for each in curve.held_out]
-        alone = replace(self, candidate=self.candidate.only(index))
-        return list(alone.curve(data, runner, whole=False, keep=True).held_out)
-
-    def _plan(self, scorer: Scorer, data: Dataset, runner: Runner) -> tuple[list[Scores], list[Split], Summary | None]:
-        """What shortcuts have scored already, the splits left to fit, and a summary of all rows if it serves."""
-        assignment = self.folds.assignment
-        scores: list[Scores] = []
-        if self.folds.count == len(data) and len(assignment) == 1:
-            ((done, rows),) = runner.run([partial(leave_one_out.shortcut, self.candidate, scorer, self.seed)], data)
-            scores, pairs, known = list(done), [(0, int(fold)) for fold in assignment[0, rows]], None
+        scorer = self._scorer(data, keep)
+        start = self._head_start(Job(self.candidate, self.folds, scorer, self.seed, whole), data, runner)
+        batches = _batches(start.left)
+        tasks: list[Callable[[Dataset], Any]] = [partial(self._refit, scorer, batch) for batch in batches]
+        if whole and start.whole is None:  # the longest task, so it starts first
+            tasks.insert(0, partial(self._fit_whole, scorer))
+            whole_fit, *refitted = runner.run(tasks, data)
         else:
-            pairs, known = self.folds.splits, summaries(self.candidate, data, self.folds)
-        if len(pairs) > MAX_REFITS:
-            raise UserError(
-                f"{self.candidate.name} would be refitted {len(pairs):,} times; the limit is {MAX_REFITS:,}.",
-                "Use `folds: 10`, which is as accurate on so many rows.",
-                "cv",
-            )
-        splits = [Split(*pair, known[i] if known else None) for i, pair in enumerate(pairs)]
-        return scores, splits, known[-1] if known else None
+            whole_fit, refitted = start.whole, runner.run(tasks, data)
+        by_repeat: list[list[Scores]] = [[] for _ in range(self.folds.repeats)]
+        for repeat, scores in start.scores:
+            by_repeat[repeat].append(scores)
+        for batch, scores in zip(batches, refitted, strict=True):
+            by_repeat[batch[0].repeat].append(scores)
+        return self._assemble(data, whole_fit, [Scores.merge(parts) for parts in by_repeat])
 
-    def _whole(self, scorer: Scorer, summary: Summary | None, data: Dataset) -> WholeFit:
-        fit, errors = summary.fit(self.loss) if summary else (None, None)
-        fit = fit or self.candidate.fit(data, self.seed)
-        return WholeFit(fit.dof, scorer.training_error(fit, data) if errors is None else errors, fit.notices)
+    def held_out(self, data: Dataset, curve: Curve, index: int, runner: Runner = IN_PLACE) -> HeldOut:
+        """Row-by-row results at one grid value. No value depends on the rest, so it can be rerun alone."""
+        if curve.scores.held_out:
+            return curve.scores.rows_at(index)
+        alone = replace(self, candidate=self.candidate.only(index))
+        return alone.curve(data, runner, whole=False, keep=True).scores.rows_at(0)
 
-    def _score(self, scorer: Scorer, splits: list[Split], data: Dataset) -> Scores:
+    def _refit(self, scorer: Scorer, splits: Sequence[Split], data: Dataset) -> Scores:
+        """The plain way, which every shortcut must equal."""
         parts = []
         for split in splits:
-            fit, errors = split.summary.fit(self.loss) if split.summary else (None, None)
-            test = self.folds.test_rows(split.repeat, split.fold)
-            if errors is not None and not scorer.keep:
-                parts.append(Scores(len(test), 1, errors, *np.zeros((2, len(errors)))))
-                continue
-            fit = fit or self.candidate.fit(data, self.seed, self.folds.train_rows(data, split.repeat, split.fold))
-            scores = scorer.fold(fit, data, test)
-            if data.task == "clustering":
-                scores = replace(scores, strength=prediction_strength(self.candidate, fit, data.take(test), self.seed))
+            fit = self.candidate.fit(data, self.seed, self.folds.train_rows(data, *split))
+            test = self.folds.test_rows(*split)
+            scores = scorer.fold(fit, data, test, self.folds.number(*split))
+            if self.fold_score:
+                scores = replace(
+                    scores, fold_scores=(self.fold_score(self.candidate, fit, data.take(test), self.seed),)
+                )
             parts.append(scores)
         return Scores.merge(parts)
 
-    def _assemble(self, data: Dataset, whole: WholeFit, repeats: list[Scores]) -> Curve:
+    def _fit_whole(self, scorer: Scorer, data: Dataset) -> WholeFit:
+        fit = self.candidate.fit(data, self.seed, for_new_rows=False)
+        return WholeFit(fit.dof, scorer.training_error(fit, data, fit.kept), fit.remarks)
+
+    def _scorer(self, data: Dataset, keep: bool) -> Scorer:
+        size = len(self.candidate.grid)
+        scored = self.folds.scored
+        cells = size * len(scored) * max(1, len(data.classes) / 4)
+        return Scorer(self.loss.over(data.y[scored]), size, keep and (size == 1 or cells <= MAX_KEPT_CELLS))
+
+    def _head_start(self, job: Job, data: Dataset, runner: Runner) -> HeadStart:
+        """That of the first shortcut that applies. None sees a whole fold at once."""
+        shortcuts = () if self.fold_score or self.loss.whole_fold else SHORTCUTS
+        offers = (shortcut(job, data, runner) for shortcut in shortcuts)
+        start = next(filter(None, offers), None) or HeadStart(self.folds.splits)
+        if len(start.left) > MAX_REFITS:
+            raise UserError(
+                f"{self.candidate.name} would be refitted {len(start.left):,} times; the limit is {MAX_REFITS:,}.",
+                "Use `folds: 10`, which is as accurate on so many rows.",
+                "cv",
+            )
+        return start
+
+    def _assemble(self, data: Dataset, whole: WholeFit | None, repeats: list[Scores]) -> Curve:
         total = Scores.merge(repeats)
+        unknown = np.full(len(total.mean), np.nan)
+        whole = whole or WholeFit(unknown, unknown, Remarks())
         if self.folds.count > 1:
             standard_error = np.mean([each.standard_error for each in repeats], axis=0)
         else:  # repeated holdouts: the spread of one, not shrunk by their number
             standard_error = total.standard_error * np.sqrt(total.folds)
-        notices = tuple(dict.fromkeys((*total.notices, *whole.notices)))
-        skipped = {notice.index: notice.message for notice in reversed(notices) if notice.code == SKIPPED}
-        for index in np.flatnonzero(~np.isfinite(total.mean)):
-            skipped.setdefault(int(index), "its error overflows")
+        overflows = dict.fromkeys(np.flatnonzero(~np.isfinite(total.mean)).tolist(), "its error overflows")
+        remarks = Remarks.merge([total.remarks, whole.remarks, Remarks(skipped=overflows)])
         usable = np.ones(len(total.mean))
-        usable[list(skipped)] = np.nan
+        usable[list(remarks.skipped)] = np.nan
         return Curve(
             candidate=self.candidate,
             rows=len(data),
             dof=whole.dof,
-            train_error=whole.error * usable,
+            train_error=whole.train_error * usable,
             cv_error=total.mean * usable,
             cv_se=standard_error * usable,
-            strength=usable * (np.nan if total.strength is None else total.strength / total.folds),
-            clipped=total.clipped,
+            fold_score=np.mean(total.fold_scores, axis=0) * usable if total.fold_scores else unknown,
             rounding=self.loss.rounding(data.y),
-            skipped=skipped,
-            at_limit={notice.index for notice in notices if notice.code == AT_LIMIT},
-            notices=tuple(notice for notice in notices if notice.code != AT_LIMIT and notice.index not in skipped),
-            held_out=tuple(HeldOut.join(each.held_out) for each in repeats if each.held_out),
+            skipped=remarks.skipped,
+            at_limit=remarks.at_limit,
+            warnings=[each for each in remarks.warnings if each.index not in remarks.skipped],
+            scores=total,
         )
 
 
-def _batches(splits: list[Split]) -> list[list[Split]]:
+def _batches(splits: Sequence[Split]) -> list[list[Split]]:
     """Runs of splits within one repeat."""
     step = -(-len(splits) // MAX_TASKS)
-    batches: list[list[Split]] = []
-    for split in splits:
-        if batches and len(batches[-1]) < step and batches[-1][0].repeat == split.repeat:
-            batches[-1].append(split)
-        else:
-            batches.append([split])
-    return batches
+    repeats = [list(members) for _, members in groupby(splits, lambda split: split.repeat)]
+    return [members[start : start + step] for members in repeats for start in range(0, len(members), step)]

@@ -1,11 +1,11 @@
 """The look that all figures share."""
 
 import io
-import logging
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -13,8 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-from predlearn_cli.core.losses import ERROR_RATES
-from predlearn_cli.experiments.records import Record
+from predlearn_cli.experiments.results import ExperimentResult
 from predlearn_cli.report import words
 
 # Okabe and Ito's colours, which stay apart under colour blindness; markers and dashes back them up in grey print.
@@ -43,13 +42,18 @@ SETTINGS: Any = {
 _NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def image(draw: Callable[[], Figure], format: str) -> bytes:
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
-    with (
-        matplotlib.rc_context({**matplotlib.rcParamsDefault, **SETTINGS, "backend": "agg"}),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        draw().savefig(content := io.BytesIO(), format=format, metadata=_NO_DATE[format])
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Whatever the user's own settings, which come back afterwards."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with matplotlib.rc_context(defaults | SETTINGS), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def image(figure: Figure, format: str) -> bytes:
+    content = io.BytesIO()
+    with house_style():
+        figure.savefig(content, format=format, metadata=_NO_DATE[format])
     return content.getvalue()
 
 
@@ -102,12 +106,12 @@ def _power(value: float) -> str:
     return f"{float(digits):g}e{int(exponent)}"
 
 
-def error_axis(axes: Axes, record: Record, errors: Iterable[float | None]) -> bool:
+def error_axis(axes: Axes, result: ExperimentResult, errors: Iterable[float]) -> bool:
     """Labels the y axis, and makes it logarithmic if the errors explode. Returns whether it did."""
-    present = [error for error in errors if error is not None]
-    axes.set_ylabel(wrapped(words.loss_name(record), 36))
+    present = [error for error in errors if words.known(error)]
+    axes.set_ylabel(wrapped(words.loss_name(result), 36))
     axes.grid(axis="y", color="#e6e9ed")
-    if record["loss"] in ERROR_RATES:
+    if result.experiment.procedure.loss.is_rate:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     elif 0 < 10 * min(present) < max(present):
         log_scale(axes, "y", min(present), max(present))
@@ -115,6 +119,6 @@ def error_axis(axes: Axes, record: Record, errors: Iterable[float | None]) -> bo
     return False
 
 
-def baseline(axes: Axes, record: Record) -> None:
-    if record["baseline"] is not None:
-        axes.axhline(record["baseline"], color=GREY, linestyle=":", linewidth=1.2, label="baseline")
+def baseline(axes: Axes, error: float) -> None:
+    if words.known(error):
+        axes.axhline(error, color=GREY, linestyle=":", linewidth=1.2, label="baseline")

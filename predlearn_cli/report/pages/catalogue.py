@@ -2,45 +2,36 @@
 
 from collections.abc import Iterator
 
-from predlearn_cli.experiments.records import Record
+from predlearn_cli.experiments.catalogue import Catalogue, Entry, LearnerEntry
 from predlearn_cli.report import words
-from predlearn_cli.report.document import Document, Table, Text
+from predlearn_cli.report.document import Document, Text, TextTable
+from predlearn_cli.report.pages import shared
 
 
-def document(record: Record) -> Document:
-    datasets = [
-        [each["name"], each["summary"] + (f" ({words.params(each['settings'])})" if each["settings"] else "")]
-        for each in record["datasets"]
-    ]
-    learners = [
-        [each["name"], (each["axis"] or {}).get("name", ""), about_learner(each)] for each in record["learners"]
-    ]
+def document(result: Catalogue) -> Document:
+    learners = [[each.name, each.axis.name if each.axis else "", _about_learner(each)] for each in result.learners]
     return [
         Text("Data sets", "heading"),
-        Table(["name", "rows"], datasets, "lw"),
+        TextTable(["name", "rows"], [[each.name, _about_data(each)] for each in result.datasets], "lw"),
         Text("Learners", "heading"),
-        Table(["name", "axis", "what it fits"], learners, "llw"),
+        TextTable(["name", "axis", "what it fits"], learners, "llw"),
         Text("Examples", "heading"),
-        Table(["name", "shows"], [[each["name"], each["summary"]] for each in record["examples"]], "lw"),
+        TextTable(["name", "shows"], [[each.name, each.summary] for each in result.examples], "lw"),
         Text("Run one with `predlearn select NAME`; copy it with `predlearn init --example NAME`.", "note"),
     ]
 
 
-def about_learner(learner: Record) -> str:
-    options = [
-        option["name"] + (f" ({'|'.join(option['choices'])})" if option["choices"] else "")
-        for option in learner["options"]
-    ]
-    return f"{learner['summary']} For {', '.join(learner['tasks'])}." + (
-        f" Options: {', '.join(options)}." if options else ""
-    )
+def _about_data(entry: Entry) -> str:
+    return f"{entry.summary} ({words.params(entry.settings)})" if entry.settings else entry.summary
 
 
-def rows(record: Record) -> Iterator[Record]:
-    for kind in ("datasets", "learners", "examples"):
-        for each in record[kind]:
-            yield {
-                "kind": kind[:-1],
-                "name": each["name"],
-                "summary": about_learner(each) if kind == "learners" else each["summary"],
-            }
+def _about_learner(learner: LearnerEntry) -> str:
+    options = [f"{each.name} ({'|'.join(each.choices)})" if each.choices else each.name for each in learner.options]
+    text = f"{learner.summary} For {', '.join(learner.tasks)}."
+    return f"{text} Options: {', '.join(options)}." if options else text
+
+
+def rows(result: Catalogue) -> Iterator[shared.Row]:
+    yield from ({"kind": "dataset", "name": each.name, "summary": each.summary} for each in result.datasets)
+    yield from ({"kind": "learner", "name": each.name, "summary": _about_learner(each)} for each in result.learners)
+    yield from ({"kind": "example", "name": each.name, "summary": each.summary} for each in result.examples)

@@ -1,136 +1,162 @@
 """The pages of `cv` and `select`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from predlearn_cli.core.errors import counted, listing
-from predlearn_cli.experiments.records import Record, best_candidate, chosen_row
+from predlearn_cli.experiments.cv import CandidateCurve, CrossValidation, CurvePoint
+from predlearn_cli.experiments.records import plain
 from predlearn_cli.report import words
-from predlearn_cli.report.document import Document, Table, Text
-from predlearn_cli.report.pages import shared
+from predlearn_cli.report.document import Document, Text, TextTable
+from predlearn_cli.report.pages import metrics, shared
+
+MOST_GIVEN_POINTS = 60  # a longer grid of the user's is thinned
+SHOWN_POINTS = 20
+Cells = dict[str, list[str]]  # by column
 
 
-def document(record: Record) -> Document:
-    candidates = record["candidates"]
-    show = words.error_format(record, [chosen_row(each)["cv_error"] for each in candidates])
-    blocks = shared.opening(record, words.splits(record["config"], "cv"))
+def document(result: CrossValidation) -> Document:
+    candidates, winner = result.candidates, result.winner
+    show = words.error_format(result, [each.point.cv_error for each in candidates])
+    blocks = shared.opening(result, words.splits(result, result.config.cv))
     for candidate in candidates:
-        blocks += shared.candidate_heading(record, candidate["name"])
-        blocks += [_table(record, candidate, show), *_skipped(candidate), *shared.outliers(candidate)]
-        if len(candidate.get("choices", ())) > 1 and len(candidate["curve"]) > 1:
+        blocks += shared.candidate_heading(result, candidate.name)
+        blocks += [*_curve(result, candidate, show), *_skipped(candidate), *shared.outliers(candidate.outliers)]
+        if len(candidate.choice_points) > 1 and len(candidate.curve) > 1:
             blocks.append(_choices(candidate, show))
-    best = best_candidate(record)
     if len(candidates) > 1:
-        rows = [
-            [
-                each["name"],
-                words.params(each["chosen"]),
-                show(chosen_row(each)["cv_error"]),
-                show(chosen_row(each)["cv_se"]),
-            ]
-            for each in candidates
-        ]
-        blocks += [
-            Text("Side by side", "heading"),
-            Table(["candidate", "chosen", "CV error", "SE"], rows, "llrr", {candidates.index(best)}),
-        ]
-    if record["baseline"] is not None:
-        blocks.append(shared.baseline(record, show))
-    blocks += shared.quoted_figures(record, best["metrics"], "Held out, at the choice")
-    return [*blocks, Text(_closing(record, best, show), "verdict")]
+        blocks += [Text("Side by side", "heading"), _side_by_side(result, show)]
+    blocks += shared.baseline(result, result.baseline, show)
+    delivered = result.blend or winner
+    if delivered.threshold is not None:
+        blocks.append(Text(f"Threshold, learned on these held-out rows: {words.number(delivered.threshold)}."))
+    blocks += metrics.quoted(result, delivered.metrics, f"{'blend' if result.blend else winner.name}, held out")
+    return [*blocks, shared.verdict(*_closing(result, show), skill=result.skill, baseline=show(result.baseline))]
 
 
-def _table(record: Record, candidate: Record, show: words.Formatter) -> Table:
-    curve, choices = candidate["curve"], candidate.get("choices", {})
-    keys = list(candidate["chosen"])
-    columns = {key: [words.setting(row["params"][key]) for row in curve] for key in keys}
-    if any(row["dof"] is not None for row in curve):
-        whole = all((row["dof"] or 0) % 1 == 0 for row in curve)
-        columns["DoF"] = [
-            words.NO_VALUE if row["dof"] is None else f"{row['dof']:.{0 if whole else 1}f}" for row in curve
-        ]
-    columns["train"] = [show(row["train_error"]) for row in curve]
-    columns["CV error"] = ["skipped" if row["skipped"] else show(row["cv_error"]) for row in curve]
-    columns["SE"] = [show(row["cv_se"]) for row in curve]
-    drawn = "strength" if "strength" in curve[0] else "cv_error"
-    if drawn == "strength":
-        columns["strength"] = [words.NO_VALUE if row["strength"] is None else f"{row['strength']:.3f}" for row in curve]
-    analytic = [name for name in curve[0].get("criteria", ()) if name in choices and name != "strength"]
-    for name in analytic:
-        columns[f"{name} "] = [show(row["criteria"][name]) + " *"[row["params"] == choices[name]] for row in curve]
-    if "true_risk" in curve[0]:
-        columns["truth" if analytic else "true risk"] = [show(row["true_risk"]) for row in curve]
+def _curve(result: CrossValidation, candidate: CandidateCurve, show: words.Formatter) -> Document:
+    points = _shown_points(result, candidate)
+    columns = _figures(result, candidate, points, show)
     header, cells, kinds = list(columns), list(columns.values()), "r" * len(columns)
-    chosen = [row["params"] for row in curve].index(candidate["chosen"])
-    if len(curve) > 1 and analytic:  # no room for the bars
-        cells[header.index("CV error")] = [
-            cell + " *"[row["params"] == choices["cv"]] for cell, row in zip(columns["CV error"], curve, strict=True)
-        ]
-        header[header.index("CV error")] = "CV "
-    elif len(curve) > 1:
-        near = "within 1 SE" if record["criterion"] == "one-se" else "tie"
-        marks = [
-            "← chosen" if i == chosen else near * (row["params"] in candidate["tied"]) for i, row in enumerate(curve)
-        ]
-        room = (
-            80 - sum(max(map(len, [name, *column])) + 2 for name, column in columns.items()) - max(map(len, marks)) - 2
-        )
-        header, kinds = [*header, "", ""], kinds + "gl"
-        cells += [shared.bars([row[drawn] for row in curve], min(16, max(room, 6))), marks]
-    return Table(header, list(zip(*cells, strict=True)), kinds, {chosen} if len(curve) > 1 else (), max(len(keys), 1))
+    if len(points) > 1 and not _analytic_criteria(candidate):  # which leave no room for bars
+        tie = "within 1 SE" if result.criterion == "one-se" else "tie"
+        marks = [tie if _among(point, candidate.tied_points) else "" for point in points]
+        marks = ["← chosen" if point is candidate.point else mark for point, mark in zip(points, marks, strict=True)]
+        taken = sum(max(map(len, [name, *column])) + 2 for name, column in columns.items()) + max(map(len, marks)) + 2
+        drawn = [point.cv_error if point.fold_score is None else point.fold_score for point in points]
+        header += ["", ""]
+        cells += [shared.bars(drawn, min(16, max(80 - taken, 6))), marks]
+        kinds += "gl"
+    chosen = {i for i, point in enumerate(points) if point is candidate.point and len(points) > 1}
+    table = TextTable(header, list(zip(*cells, strict=True)), kinds, chosen, max(len(candidate.chosen), 1))
+    if len(points) == len(candidate.curve):
+        return [table]
+    return [table, Text(f"Showing {len(points)} of {len(candidate.curve):,} values; --format csv has all.", "note")]
 
 
-def _skipped(candidate: Record) -> Document:
-    skipped = [row for row in candidate["curve"] if row["skipped"]]
-    lines = [Text(f"Skipped {words.params(row['params'])}: {row['skipped']}.", "note") for row in skipped[:3]]
-    return [
-        *lines,
-        *([Text(f"Skipped {counted(len(skipped) - 3, 'more value')}.", "note")] if len(skipped) > 3 else []),
-    ]
+def _shown_points(result: CrossValidation, candidate: CandidateCurve) -> Sequence[CurvePoint]:
+    """Of a long grid: even steps along it, the choice with its neighbours, and every criterion's choice."""
+    curve = candidate.curve
+    given = next(each for each in result.config.candidates if each.name == candidate.name).grid
+    if len(curve) <= (MOST_GIVEN_POINTS if len(given) == len(curve) else SHOWN_POINTS + 5):
+        return curve
+    chosen = next(i for i, point in enumerate(curve) if point is candidate.point)
+    steps = {round(i * (len(curve) - 1) / (SHOWN_POINTS - 1)) for i in range(SHOWN_POINTS)}
+    kept = steps | {chosen - 1, chosen, chosen + 1}
+    choices = list(candidate.choice_points.values())
+    return [point for i, point in enumerate(curve) if i in kept or _among(point, choices)]
 
 
-def _choices(candidate: Record, show: words.Formatter) -> Table:
-    by_params = {str(row["params"]): row for row in candidate["curve"]}
-    figures = {"CV error": "cv_error"} | ({"true risk": "true_risk"} if "true_risk" in candidate["curve"][0] else {})
+def _among(point: CurvePoint, points: Sequence[CurvePoint | None]) -> bool:
+    return any(point is other for other in points)
+
+
+def _analytic_criteria(candidate: CandidateCurve) -> list[str]:
+    point = candidate.point
+    return [name for name in point.criteria or () if name in candidate.choice_points and point.fold_score is None]
+
+
+def _figures(
+    result: CrossValidation, candidate: CandidateCurve, points: Sequence[CurvePoint], show: words.Formatter
+) -> Cells:
+    def starred(cells: list[str], criterion: str) -> list[str]:
+        choice = candidate.choice_points[criterion]
+        return [cell + ("*" if point is choice else " ") for cell, point in zip(cells, points, strict=True)]
+
+    columns = {key: [words.setting(point.params[key]) for point in points] for key in candidate.chosen}
+    if dofs := [point.dof for point in points if words.known(point.dof)]:
+        decimals = 0 if all(dof % 1 == 0 for dof in dofs) else 1
+        columns["DoF"] = [words.fixed(point.dof, decimals) for point in points]
+    columns["train"] = [show(point.train_error) for point in points]
+    errors = ["skipped" if point.skipped else show(point.cv_error) for point in points]
+    analytic = _analytic_criteria(candidate)
+    columns |= {"CV ": starred(errors, "cv")} if analytic and len(points) > 1 else {"CV error": errors}
+    columns["SE"] = [show(point.cv_se) for point in points]
+    if candidate.point.fold_score is not None:
+        columns[result.criterion] = [words.fixed(point.fold_score) for point in points]
+    for name in analytic:
+        columns[f"{name} "] = starred([show((point.criteria or {})[name]) for point in points], name)
+    if candidate.point.true_risk is not None:
+        columns["truth" if analytic else "true risk"] = [show(point.true_risk) for point in points]
+    return columns
+
+
+def _skipped(candidate: CandidateCurve) -> Document:
+    skipped = [point for point in candidate.curve if point.skipped]
+    lines = [f"Skipped {words.params(point.params)}: {point.skipped}." for point in skipped[:3]]
+    if len(skipped) > 3:
+        lines.append(f"Skipped {counted(len(skipped) - 3, 'more value')}.")
+    return [Text(line, "note") for line in lines]
+
+
+def _choices(candidate: CandidateCurve, show: words.Formatter) -> TextTable:
     rows = [
-        [name, words.params(choice), *(show(by_params.get(str(choice), {}).get(key)) for key in figures.values())]
-        for name, choice in candidate["choices"].items()
+        [name, words.params(point.params), show(point.cv_error), show(point.true_risk)]
+        if point
+        else [name, *[words.NO_VALUE] * 3]
+        for name, point in candidate.choice_points.items()
     ]
-    starred = "fpe" in candidate["choices"]
-    return Table(["criterion", "choice (*)" if starred else "choice", *figures], rows, "ll" + "r" * len(figures))
+    header = ["criterion", "choice (*)" if _analytic_criteria(candidate) else "choice", "CV error", "true risk"]
+    width = 3 if candidate.point.true_risk is None else 4
+    return TextTable(header[:width], [row[:width] for row in rows], "llrr"[:width])
 
 
-def _closing(record: Record, best: Record, show: words.Formatter) -> str:
-    row, several = chosen_row(best), len(record["candidates"]) > 1
-    error = show(row["cv_error"]) + ("" if row["cv_se"] is None else f" ± {show(row['cv_se'])}")
-    what = " with ".join(
-        filter(None, [best["name"] if several or not best["chosen"] else "", words.params(best["chosen"])])
-    )
-    if not several and len(best["curve"]) == 1:
-        return f"{what} has a CV error of {error}. Nothing was chosen, so it is not optimistic."
-    if record["criterion"] == "strength":
+def _side_by_side(result: CrossValidation, show: words.Formatter) -> TextTable:
+    rows = [
+        [each.name, words.params(each.chosen), show(each.point.cv_error), show(each.point.cv_se)]
+        for each in result.candidates
+    ]
+    best = [each.name for each in result.candidates].index(result.best)
+    if result.blend:
+        best = len(rows)
+        rows.append(["blend", shared.weights(result.blend.weights), show(result.blend.cv_error), words.NO_VALUE])
+    return TextTable(["candidate", "chosen", "CV error", "SE"], rows, "llrr", {best})
+
+
+def _closing(result: CrossValidation, show: words.Formatter) -> tuple[str, str]:
+    """What was found, and how to read it."""
+    best, point = result.winner, result.winner.point
+    several = len(result.candidates) > 1
+    caveat = "The CV error is optimistic, as it was used to choose; `nested-cv` gives the test error."
+    if result.blend:
+        return f"Blended {shared.weights(result.blend.weights)}: CV error {show(result.blend.cv_error)}.", caveat
+    error = f"{show(point.cv_error)} ± {show(point.cv_se)}" if words.known(point.cv_se) else show(point.cv_error)
+    name = best.name if several or not best.chosen else ""
+    what = " with ".join(filter(None, [name, words.params(best.chosen)]))
+    if not several and len(best.curve) == 1:
+        return f"{what} has a CV error of {error}.", "Nothing was chosen, so it is not optimistic."
+    if point.fold_score is not None:
         caveat = "Distortion always falls with more clusters, so it does not choose."
-        return f"Chose {what} by prediction strength ({row['strength']:.3f}). {caveat}"
-    tied = (
-        f", the simplest of {len(best['tied']) + 1} that tie ({listing(map(words.params, best['tied']), 2)})"
-        if best["tied"] and record["criterion"] != "one-se"
-        else ""
-    )
-    return (
-        f"Chose {what} by {record['criterion']}{tied}: CV error {error}. "
-        "That error is optimistic, as it was used to choose; `nested-cv` gives the test error."
-    )
+        return f"Chose {what} by prediction strength ({point.fold_score:.3f}).", caveat
+    rule = result.criterion
+    if best.tied and rule != "one-se":
+        rule += f", the simplest of {len(best.tied) + 1} that tie ({listing(map(words.params, best.tied), 2)})"
+    return f"Chose {what} by {rule}: CV error {error}.", caveat
 
 
-def rows(record: Record) -> Iterator[Record]:
-    keys = dict.fromkeys(key for candidate in record["candidates"] for key in candidate["chosen"])
-    for candidate in record["candidates"]:
-        for row in candidate["curve"]:
-            figures = {key: value for key, value in row.items() if key not in ("params", "criteria")}
-            yield {
-                "candidate": candidate["name"],
-                **keys,
-                **row["params"],
-                **figures,
-                **row.get("criteria", {}),
-                "chosen": row["params"] == candidate["chosen"],
-            }
+def rows(result: CrossValidation) -> Iterator[shared.Row]:
+    keys = dict.fromkeys(key for candidate in result.candidates for key in candidate.chosen)
+    for candidate in result.candidates:
+        for point in candidate.curve:
+            figures = {key: value for key, value in plain(point).items() if key not in ("params", "criteria")}
+            lead = {"candidate": candidate.name, **keys, **point.params}
+            yield lead | figures | (point.criteria or {}) | {"chosen": point is candidate.point}

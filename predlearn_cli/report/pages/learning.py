@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 
-from predlearn_cli.experiments.records import Record
+from predlearn_cli.experiments.learning import LearningCurves
 from predlearn_cli.report import words
-from predlearn_cli.report.document import Document, Table
+from predlearn_cli.report.document import Document, TextTable
 from predlearn_cli.report.pages import shared
 
 
-def document(record: Record) -> Document:
-    show = words.error_format(record, [row["test_error"] for row in rows(record)])
+def document(result: LearningCurves) -> Document:
+    points = [(each.name, point) for each in result.candidates for point in each.sizes]
+    show = words.error_format(result, [point.test_error for _, point in points])
     cells = [
-        [row["candidate"], f"{row['rows']:.0f}", *(show(row[key]) for key in ("train_error", "test_error", "test_se"))]
-        for row in rows(record)
+        [name, f"{point.rows:.0f}", show(point.train_error), show(point.test_error), show(point.test_se)]
+        for name, point in points
     ]
-    table = Table(["candidate", "training rows", "train", "test error", "SE"], cells, "lrrrr")
-    return [*shared.opening(record, f"outer {words.splits(record['config'], 'outer')}"), table]
+    table = TextTable(["candidate", "training rows", "train", "test error", "SE"], cells, "lrrrr")
+    return [*shared.opening(result, f"outer {words.splits(result, result.config.outer)}"), table]
 
 
-def rows(record: Record) -> Iterator[Record]:
-    return ({"candidate": each["name"], **size} for each in record["candidates"] for size in each["sizes"])
+def rows(result: LearningCurves) -> Iterator[shared.Row]:
+    return ({"candidate": each.name, **vars(point)} for each in result.candidates for point in each.sizes)

@@ -3,93 +3,121 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from predlearn_cli.core.candidate import distinct
 from predlearn_cli.core.errors import listing
-from predlearn_cli.experiments.records import Record, headline_entry
+from predlearn_cli.core.inference.metrics import BinaryMetrics, RegressionMetrics
+from predlearn_cli.experiments.nested import Assessed, Assessment, Comparison, FoldResult
 from predlearn_cli.report import words
-from predlearn_cli.report.document import Document, Table, Text
-from predlearn_cli.report.pages import shared
+from predlearn_cli.report.document import Document, Text, TextTable
+from predlearn_cli.report.pages import metrics, shared
 
 MOST_FOLDS = 50
+MOST_FOLDS_COMPARED = 10
+MOST_FEATURES = 15
 
 
-def document(record: Record) -> Document:
-    config, candidates = record["config"], record["candidates"]
-    show = words.error_format(record, [each["test_error"] for each in candidates])
-    blocks = shared.opening(record, f"outer {words.splits(config, 'outer')}, inner {words.splits(config, 'cv')}")
-    for candidate in candidates:
-        blocks += shared.candidate_heading(record, candidate["name"])
-        blocks += [_folds(candidate, show), *_stability(candidate), *shared.outliers(candidate)]
-    headline = headline_entry(record)
-    if "overall" in record:
-        rows = [
-            [each["name"], show(each["inner_error"]), show(each["test_error"]), words.interval(each["interval"], show)]
-            for each in [*candidates, headline]
-        ]
-        picks = Counter(fold["candidate"] for fold in headline["folds"])
-        picked = listing(f"{name} {count}×" for name, count in picks.most_common())
-        gaps = [
-            [
-                f"{gap['a']} − {gap['b']}",
-                show(gap["difference"]),
-                words.interval(gap["interval"], show),
-                _better(gap) or "cannot tell",
-            ]
-            for gap in record["differences"]
-        ]
-        blocks += [
-            Text("Side by side", "heading"),
-            Table(["candidate", "inner error", "test error", "95% interval"], rows, "lrrr", {len(candidates)}),
-            Text(
-                f"overall picks the best candidate inside each fold: {picked}.",
-                "note",
-            ),
-            Table(["paired", "difference", "95% interval", "better"], gaps, "lrrl"),
-        ]
-    if record["baseline"] is not None:
-        blocks.append(shared.baseline(record, show))
-    if "time" in config["dataset"]:
-        blocks.append(Text("The interval takes folds to be alike, which drift over time can break.", "note"))
-    blocks += shared.quoted_figures(record, headline["metrics"], "Over the outer folds")
-    figure = f"{show(headline['test_error'])} (95% interval {words.interval(headline['interval'], show)})"
-    if "overall" in record:
-        return [
-            *blocks,
-            Text(f"{_verdict(record)} Picking the winner and using it has a test error of {figure}.", "verdict"),
-        ]
-    return [
-        *blocks,
-        Text(f"Test error: {figure}. This is the figure to report for the model that `fit` delivers.", "verdict"),
+def document(result: Assessment) -> Document:
+    config, delivered = result.config, result.delivered
+    show = words.error_format(result, [each.test_error for each in result.candidates])
+    blocks = shared.opening(
+        result, f"outer {words.splits(result, config.outer)}, inner {words.splits(result, config.cv)}"
+    )
+    if result.overall:
+        blocks += [*_side_by_side(result, show), *_differences(result, show), *_by_fold(result, show)]
+    else:
+        blocks += [_folds(delivered, show), *_stability(delivered), *shared.outliers(delivered.outliers)]
+    for each in result.candidates:
+        blocks += _selected(each)
+    blocks += _importance(result, show)
+    blocks += shared.baseline(result, result.baseline, show)
+    if config.request.time:
+        blocks.append(Text("The interval takes later rows to be like those tested, which drift can break.", "note"))
+    blocks += _threshold(result)
+    blocks += metrics.quoted(result, delivered.metrics, f"{delivered.name}, over the outer folds")
+    return [*blocks, _verdict(result, show)]
+
+
+def _entries(result: Assessment) -> list[Assessed]:
+    return [*result.candidates, *filter(None, [result.overall])]
+
+
+def _side_by_side(result: Assessment, show: words.Formatter) -> Document:
+    header = ["candidate", "inner error", "test error", "95% interval"]
+    rows = []
+    for each in _entries(result):
+        rows.append([each.name, show(each.inner_error), show(each.test_error), words.interval(each.interval, show)])
+        if isinstance(each.metrics, RegressionMetrics):
+            header[4:], rows[-1][4:] = ["RMSE"], [words.number(each.metrics.rmse)]
+        elif isinstance(each.metrics, BinaryMetrics):
+            header[4:], rows[-1][4:] = ["AUC"], [words.fixed(each.metrics.auc)]
+    overall = result.delivered
+    if overall.weights:
+        how = f"blends the candidates inside each fold, with mean weights {shared.weights(overall.weights)}"
+    else:
+        picks = Counter(fold.candidate for fold in overall.folds).most_common()
+        how = f"picks the best candidate inside each fold: {listing(f'{name} {count}×' for name, count in picks)}"
+    table = TextTable(header, rows, "l" + "r" * (len(header) - 1), {len(result.candidates)})
+    return [Text("Side by side", "heading"), table, Text(f"overall {how}.", "note")]
+
+
+def _differences(result: Assessment, show: words.Formatter) -> Document:
+    """Above three candidates, only the best one's."""
+    assert result.differences and result.comparison
+    best = result.comparison.best
+    rows = [
+        [f"{gap.a} − {gap.b}", show(gap.difference), words.interval(gap.interval, show), gap.better or "cannot tell"]
+        for gap in result.differences
+        if len(result.candidates) <= 3 or best in (gap.a, gap.b)
     ]
+    return [TextTable(["paired", "difference", "95% interval", "better"], rows, "lrrl")]
 
 
-def _folds(candidate: Record, show: words.Formatter) -> Table:
-    folds = candidate["folds"]
-    repeated = folds[-1]["repeat"] > 1
+def _by_fold(result: Assessment, show: words.Formatter) -> Document:
+    blocks: Document = [Text("By outer fold", "heading")]
+    folds = result.delivered.folds
+    if 1 < len(folds) <= MOST_FOLDS_COMPARED:
+        rows = [[each.name, *(show(fold.test_error) for fold in each.folds)] for each in _entries(result)]
+        header = ["test error", *(_fold_name(fold, folds[-1]) for fold in folds)]
+        blocks.append(TextTable(header, rows, "l" + "r" * len(folds)))
+    for each, settings in zip(result.candidates, result.config.candidates, strict=True):
+        method = words.method(settings)
+        lead = method if settings.learner.name == each.name else f"{each.name} is {method}"
+        blocks.append(Text(" ".join([f"{lead}.", *(note.text for note in _stability(each))]), "note"))
+        blocks += shared.outliers(each.outliers)
+    return blocks
+
+
+def _fold_name(fold: FoldResult, last: FoldResult) -> str:
+    return f"{fold.repeat}.{fold.fold}" if last.repeat > 1 else str(fold.fold)
+
+
+def _folds(candidate: Assessed, show: words.Formatter) -> TextTable:
+    folds = candidate.folds
     rows = [
         [
-            f"{fold['repeat']}.{fold['fold']}" if repeated else str(fold["fold"]),
-            str(fold["rows"]),
-            words.params(fold["chosen"]),
-            show(fold["inner_error"]),
-            show(fold["test_error"]),
+            _fold_name(each, folds[-1]),
+            str(each.rows),
+            words.params(each.chosen),
+            show(each.inner_error),
+            show(each.test_error),
         ]
-        for fold in (folds if len(folds) <= MOST_FOLDS else [])
+        for each in (folds if len(folds) <= MOST_FOLDS else [])
     ]
     label = "mean" if rows else f"mean of {len(folds):,}"
-    rows.append([label, "", "", show(candidate["inner_error"]), show(candidate["test_error"])])
-    return Table(["fold", "test rows", "chosen", "inner error", "test error"], rows, "rrlrr", {len(rows) - 1})
+    rows.append([label, "", "", show(candidate.inner_error), show(candidate.test_error)])
+    return TextTable(["fold", "test rows", "chosen", "inner error", "test error"], rows, "rrlrr", {len(rows) - 1})
 
 
-def _stability(candidate: Record) -> Document:
-    (commonest, count), *others = Counter(words.params(fold["chosen"]) for fold in candidate["folds"]).most_common()
-    folds = candidate["folds"]
-    if not commonest or len(folds) == 1:
+def _stability(candidate: Assessed) -> list[Text]:
+    folds = candidate.folds
+    (commonest, count), *others = Counter(words.params(fold.chosen) for fold in folds).most_common()
+    if not commonest:
         return []
     if not others:
-        return [Text(f"Every fold chose {commonest}.", "note")]
+        return [Text(f"{'Every fold' if len(folds) > 1 else 'It'} chose {commonest}.", "note")]
     spans = []
-    for key in folds[0]["chosen"]:
-        values = {fold["chosen"][key] for fold in folds}
+    for key in folds[0].chosen:
+        values = distinct(fold.chosen[key] for fold in folds)
         if len(values) > 1:
             ordered = all(type(value) in (int, float) for value in values)
             spans.append(f"{key} from {words.setting(min(values))} to {words.setting(max(values))}" if ordered else key)
@@ -97,47 +125,81 @@ def _stability(candidate: Record) -> Document:
     return [Text(f"The choice varies: {listing(spans)}{often}.", "note")]
 
 
-def _better(gap: Record) -> str | None:
-    low, high = gap["interval"]
-    return None if low is None or high is None else gap["a"] if high < 0 else gap["b"] if low > 0 else None
+def _selected(candidate: Assessed) -> Document:
+    if candidate.selected is None:
+        return []
+    by_share: dict[float, list[str]] = {}
+    for feature, share in candidate.selected.items():
+        by_share.setdefault(share, []).append(feature)
+    count = len(candidate.folds)
+    rows = [
+        [f"{round(share * count)} of {count}", str(len(features)), listing(features, MOST_FEATURES)]
+        for share, features in by_share.items()
+    ]
+    if not rows:
+        return [Text(f"{candidate.name} selected no feature in any fold.", "note")]
+    return shared.shortened(TextTable(["folds", "features", f"selected by {candidate.name}"], rows, "rrw"), 10)
 
 
-def _verdict(record: Record) -> str:
-    best = min(record["candidates"], key=lambda each: each["test_error"])["name"]
-    rivals = {
-        gap["a"] if gap["b"] == best else gap["b"]: _better(gap) == best
-        for gap in record["differences"]
-        if best in (gap["a"], gap["b"])
-    }
-    beaten = listing((name for name, lost in rivals.items() if lost), last=" and ")
-    level = listing((name for name, lost in rivals.items() if not lost), last=" or ")
+def _importance(result: Assessment, show: words.Formatter) -> Document:
+    delivered = result.delivered
+    if not delivered.importance:
+        return []
+    bars = shared.bars([0, *(max(each.increase, 0) for each in delivered.importance)], 14)[1:]
+    rows = [
+        [each.feature, show(each.increase), words.interval(each.interval, show), bar if each.increase > 0 else ""]
+        for each, bar in zip(delivered.importance, bars, strict=True)
+    ]
+    table = TextTable(["feature", "rise in error", "95% interval", ""], rows, "lrrg")
+    return [
+        Text(f"What matters to {delivered.name}", "heading"),
+        *shared.shortened(table, MOST_FEATURES, "feature"),
+        Text("Each is shuffled among held-out rows. Features that stand in for each other share the credit.", "note"),
+    ]
+
+
+def _threshold(result: Assessment) -> Document:
+    learned = [fold.threshold for fold in result.delivered.folds if fold.threshold is not None]
+    if learned:
+        span = f"{words.number(min(learned), 3)} to {words.number(max(learned), 3)}"
+        return [Text(f"Threshold, learned inside each fold: {span}.")]
+    fixed = result.config.threshold
+    return [Text(f"Threshold: {words.number(fixed)}.")] if isinstance(fixed, float) else []
+
+
+def _verdict(result: Assessment, show: words.Formatter) -> Text:
+    delivered = result.delivered
+    figure = metrics.rmse(result, delivered.metrics) or words.estimate(delivered.test_error, delivered.interval, show)
+    if isinstance(delivered.metrics, BinaryMetrics) and words.known(delivered.metrics.auc):
+        figure += f"; AUC {words.estimate(delivered.metrics.auc, delivered.metrics.auc_interval, words.fixed)}"
+    if result.loss in ("brier", "log", "costs"):
+        figure = f"{words.loss_name(result)} {figure}"
+    if result.comparison:
+        how = "Blending them" if delivered.weights else "Picking the winner and using it"
+        sentences = [f"{_compared(result.comparison)} {how} has a test error of {figure}."]
+    else:
+        sentences = [f"Test error: {figure}.", "This is the figure to report for the model that `fit` delivers."]
+    is_root = result.loss == "squared" and isinstance(delivered.metrics, RegressionMetrics)
+    baseline = f"RMSE {words.number(result.baseline**0.5)}" if is_root else show(result.baseline)
+    return shared.verdict(*sentences, skill=delivered.skill, baseline=baseline)
+
+
+def _compared(comparison: Comparison) -> str:
+    beaten = listing(comparison.better_than, last=" and ")
+    level = listing(comparison.level_with, last=" or ")
     if not level:
-        return f"{best} is better than {beaten}."
+        return f"{comparison.best} is better than {beaten}."
     if not beaten:
-        return f"The data cannot tell {best}, which has the lowest test error, from {level}."
-    return f"{best} is better than {beaten}, but the data cannot tell it from {level}."
+        return f"The data cannot tell {comparison.best}, which has the lowest test error, from {level}."
+    return f"{comparison.best} is better than {beaten}, but the data cannot tell it from {level}."
 
 
-def rows(record: Record) -> Iterator[Record]:
-    entries = [*record["candidates"], *filter(None, [record.get("overall")])]
-    keys = dict.fromkeys(key for each in entries for key in each["folds"][0]["chosen"])
-    for each in entries:
-        for fold in each["folds"]:
-            figures = {key: fold[key] for key in ("rows", "inner_error", "test_error")}
-            yield {
-                "candidate": each["name"],
-                "repeat": fold["repeat"],
-                "fold": fold["fold"],
-                **keys,
-                **fold["chosen"],
-                **figures,
-            }
-        low, high = each["interval"]
-        yield {
-            "candidate": each["name"],
-            "fold": "mean",
-            "inner_error": each["inner_error"],
-            "test_error": each["test_error"],
-            "low": low,
-            "high": high,
-        }
+def rows(result: Assessment) -> Iterator[shared.Row]:
+    keys = dict.fromkeys(key for each in result.candidates for key in each.folds[0].chosen)
+    for each in _entries(result):
+        for fold in each.folds:
+            lead = {"candidate": each.name, "repeat": fold.repeat, "fold": fold.fold, **keys, **fold.chosen}
+            yield lead | {"rows": fold.rows, "inner_error": fold.inner_error, "test_error": fold.test_error}
+        low, high = each.interval
+        errors = {"inner_error": each.inner_error, "test_error": each.test_error}
+        yield {"candidate": each.name, "fold": "mean", **errors, "low": low, "high": high}

@@ -1,74 +1,82 @@
 """Parts that several pages have."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from predlearn_cli.core.errors import counted, listing
-from predlearn_cli.experiments.records import Record
+from predlearn_cli.diagnostics.cautions import Skill
+from predlearn_cli.experiments.results import ExperimentResult, Outliers
 from predlearn_cli.report import words
-from predlearn_cli.report.document import Document, Table, Text
+from predlearn_cli.report.document import Document, Text, TextTable
 
-MOST_CLASSES = 12
+Row = dict[str, Any]
+"""Of the flat table, by column."""
+
+_SKILL = {
+    "none": "That is no better than the baseline, {baseline}.",
+    "probabilities-only": "That is no better than the baseline, {baseline}, yet the probabilities do beat it: "
+    "choose by `loss: brier` or `balanced`, or set a `threshold`.",
+    "constant-target": "The target is constant, so there is nothing to predict.",
+}
 
 
-def opening(record: Record, how: str) -> Document:
+def opening(result: ExperimentResult, how: str) -> Document:
     """What was read, and what was run on it."""
-    candidates = words.candidate_configs(record)
-    what = words.method(*candidates.values()) if len(candidates) == 1 else f"{len(candidates)} candidates"
-    line = "; ".join(filter(None, [what, how, words.loss_name(record)]))
-    return [Text(words.what_was_read(record["dataset"]), "note"), Text(line, "title")]
+    candidates = result.config.candidates
+    what = words.method(candidates[0]) if len(candidates) == 1 else f"{len(candidates)} candidates"
+    line = "; ".join(filter(None, [what, how, words.loss_name(result)]))
+    return [Text(words.what_was_read(result.dataset), "note"), Text(line, "title")]
 
 
-def candidate_heading(record: Record, name: str) -> Document:
-    candidates = words.candidate_configs(record)
-    if len(candidates) == 1:
+def candidate_heading(result: ExperimentResult, name: str) -> Document:
+    by_name = {each.name: each for each in result.config.candidates}
+    if len(by_name) == 1 or name not in by_name:
         return []
-    method = words.method(candidates[name])
-    return [Text(method if candidates[name]["learner"]["name"] == name else f"{name}: {method}", "heading")]
+    method = words.method(by_name[name])
+    return [Text(method if by_name[name].learner.name == name else f"{name}: {method}", "heading")]
 
 
-def baseline(record: Record, show: words.Formatter) -> Text:
-    constant = "one centre" if record["loss"] == "distortion" else "the best constant"
-    hindsight = ", in hindsight" if "time" in record["config"]["dataset"] else ""
-    return Text(f"Baseline ({constant}{hindsight}): {show(record['baseline'])}.")
+def baseline(result: ExperimentResult, error: float, show: words.Formatter) -> Document:
+    constant = "one centre" if result.dataset.task == "clustering" else "the best constant"
+    hindsight = ", in hindsight" if result.config.request.time else ""
+    return [Text(f"Baseline ({constant}{hindsight}): {show(error)}.")] if words.known(error) else []
 
 
-def outliers(entry: Record) -> Document:
-    if not (found := entry.get("outliers")):
+def verdict(*sentences: str, skill: Skill | None = None, baseline: str = "the best constant") -> Text:
+    """The second sentence, if there is one, is about how the first one's error stands to the baseline."""
+    about_skill = _SKILL.get(skill or "", "").format(baseline=baseline)
+    return Text(" ".join(filter(None, [sentences[0], about_skill, *sentences[1:]])), "verdict")
+
+
+def outliers(found: Outliers | None) -> Document:
+    if found is None:
         return []
-    classes = (
-        f" ({listing(f'{count} {name}' for name, count in found['by_class'].items())})" if found["by_class"] else ""
-    )
-    rows = f": {listing(found['rows'])}" if found["count"] else ""
-    return [
-        Text(
-            f"Training on all rows drops {counted(found['count'], 'outlier')}{classes}{rows}. "
-            "Held-out rows are always scored.",
-            "note",
-        )
-    ]
+    text = f"Training on all rows drops {counted(found.count, 'outlier')}"
+    if found.by_class:
+        text += f" ({listing(f'{count} {name}' for name, count in found.by_class.items())})"
+    if found.count:
+        text += f": {listing(found.rows)}"
+    return [Text(f"{text}. Held-out rows are always scored.", "note")]
 
 
-def quoted_figures(record: Record, metrics: Record, lead: str) -> Document:
-    if "rmse" in metrics:
-        rmse, mae, r2 = words.number(metrics["rmse"]), words.number(metrics["mae"]), words.number(metrics["r2"], 3)
-        return [Text(f"{lead}: RMSE {rmse}, MAE {mae}, R² {r2}.")]
-    if "confusion" not in metrics:
-        return []
-    figures = [f"error rate {words.percent(metrics['error_rate'])}"] * (record["loss"] != "zero-one")
-    figures.append(f"balanced error {words.percent(metrics['balanced_error'])}")
-    if "auc" in metrics:
-        figures.append("AUC undefined" if metrics["auc"] is None else f"AUC {metrics['auc']:.3f}")
-    classes, line = record["dataset"]["classes"], Text(f"{lead}: {', '.join(figures)}.")
-    if len(classes) > MOST_CLASSES:
-        return [line]
-    rows = [[name, *map(str, counts)] for name, counts in zip(classes, metrics["confusion"], strict=True)]
-    return [line, Table(["actual \\ predicted", *classes], rows, "l" + "r" * len(classes))]
+def weights(by_name: dict[str, float]) -> str:
+    in_use = sorted((name for name in by_name if by_name[name] >= 0.005), key=lambda name: -by_name[name])
+    return listing((f"{name} {by_name[name]:.2f}" for name in in_use), 10)
 
 
-def bars(values: list[float | None], width: int) -> list[str]:
+def shortened(table: TextTable, most: int, noun: str = "row") -> Document:
+    if len(table.rows) <= most:
+        return [table]
+    more = counted(len(table.rows) - most, f"more {noun}")
+    return [replace(table, rows=table.rows[:most]), Text(f"{more}: see --format json.", "note")]
+
+
+def bars(values: Sequence[float], width: int) -> list[str]:
     """From a stub at the least value to the full width at the greatest; by ratio if they span over tenfold."""
-    present = [value for value in values if value is not None]
-    low, high = min(present), max(present)
+    present = [value for value in values if words.known(value)]
+    low, high = min(present, default=0), max(present, default=0)
     stretch = math.log if 0 < 10 * low < high else float
 
     def bar(value: float) -> str:
@@ -76,4 +84,4 @@ def bars(values: list[float | None], width: int) -> list[str]:
         full, eighths = divmod(round(8 + share * 8 * (width - 1)), 8)
         return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()
 
-    return ["" if value is None else bar(value) for value in values]
+    return [bar(value) if words.known(value) else "" for value in values]

@@ -1,87 +1,115 @@
 """The pages of `select --trials` and `nested-cv --trials`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from predlearn_cli.experiments.records import Record
+from predlearn_cli.experiments.cv import CrossValidation
+from predlearn_cli.experiments.nested import Assessment
+from predlearn_cli.experiments.trials import Decomposition, NestedTrials, SelectTrials, Spread
 from predlearn_cli.report import words
-from predlearn_cli.report.document import Document, Table, Text
+from predlearn_cli.report.document import Document, Text, TextTable
 from predlearn_cli.report.pages import shared
 
-
-def document(record: Record) -> Document:
-    blocks = shared.opening(record, f"{record['trials']['count']:,} fresh samples")
-    return blocks + (_select(record) if record["command"] == "select" else _nested(record))
+MOST_VALUES = 25
 
 
-def risk_measure(candidate: Record) -> tuple[str, str]:
-    """The key of the figure to show, and its name."""
-    if all("risk_ratio" in each for each in candidate["criteria"].values()):
-        return "risk_ratio", "true risk / the best on the grid"
-    return "risk_excess", "true risk − the best on the grid"
-
-
-def _select(record: Record) -> Document:
-    blocks: Document = []
-    for candidate in record["trials"]["candidates"]:
-        criteria, (measure, name) = candidate["criteria"], risk_measure(candidate)
-        keys = list(next(iter(criteria.values()))["chosen"])
-        cells = [
-            [
-                criterion,
-                *(_middle_half(each["chosen"][key]) for key in keys),
-                *(words.number(each[measure][part], 3) for part in ("q1", "median", "q3", "p95")),
-            ]
-            for criterion, each in criteria.items()
-        ]
-        order = sorted(
-            criteria, key=lambda criterion: (criteria[criterion][measure]["median"], criteria[criterion][measure]["q3"])
-        )
-        safest = min(order, key=lambda criterion: criteria[criterion][measure]["p95"])
-        blocks += [
-            *shared.candidate_heading(record, candidate["name"]),
-            Table(["criterion", *keys, "risk q1", "median", "q3", "95%"], cells, "l" + "r" * (len(keys) + 4)),
-            Text(f"The chosen value's median and quartiles; then its {name}.", "note"),
-            Text(
-                f"For {candidate['name']}, {order[0]} has the lowest median risk, and {safest} the lowest 95% point.",
-                "verdict",
-            ),
-        ]
+def document(result: CrossValidation | Assessment) -> Document:
+    assert result.trials
+    blocks = shared.opening(result, f"{result.trials.count:,} fresh samples")
+    if isinstance(result, Assessment):
+        return blocks + _nested(result, result.trials.candidates)
+    for candidate in result.trials.candidates:
+        blocks += shared.candidate_heading(result, candidate.name)
+        blocks += _decomposition(result, candidate.curve) if candidate.curve else []
+        blocks += _criteria(candidate)
     return blocks
 
 
-def _middle_half(spread: Record) -> str:
-    return f"{words.number(spread['median'], 3)} ({words.number(spread['q1'], 3)} to {words.number(spread['q3'], 3)})"
+def regrets(candidate: SelectTrials) -> tuple[str, dict[str, Spread]]:
+    """How far each criterion's true risk lies from the best, after the name of that measure."""
+    ratios = {name: each.risk_ratio for name, each in candidate.criteria.items() if each.risk_ratio}
+    if len(ratios) == len(candidate.criteria):
+        return "true risk / the best on the grid", ratios
+    return "true risk − the best on the grid", {name: each.risk_excess for name, each in candidate.criteria.items()}
 
 
-def _nested(record: Record) -> Document:
-    candidates = record["trials"]["candidates"]
-    show = words.error_format(record, [each["true_risk"]["median"] for each in candidates])
+def _decomposition(result: CrossValidation, curve: Sequence[Decomposition]) -> Document:
+    totals = [each.bias2 + each.variance + each.noise for each in curve]
+    least = min(range(len(curve)), key=lambda i: totals[i] if words.known(totals[i]) else float("inf"))
+    shown = sorted({*range(0, len(curve), -(-len(curve) // MOST_VALUES)), least})
+    show = words.error_format(result, [totals[least]])
     cells = [
         [
-            each["name"],
-            *(show(each[key]["median"]) for key in ("true_risk", "inner_bias", "test_bias", "width")),
-            words.percent(each["coverage"], 1),
+            *map(words.setting, curve[i].params.values()),
+            *map(show, (curve[i].bias2, curve[i].variance, curve[i].noise, totals[i])),
+        ]
+        for i in shown
+    ]
+    header = [*curve[0].params, "bias²", "variance", "noise", "true risk"]
+    note = "Over the samples, at each value. A mean, so a few wild fits can rule it."
+    return [TextTable(header, cells, "r" * len(header), {shown.index(least)}), Text(note, "note")]
+
+
+def _criteria(candidate: SelectTrials) -> Document:
+    measure, spreads = regrets(candidate)
+    keys = list(next(iter(candidate.criteria.values())).chosen)
+    cells = [
+        [
+            name,
+            *(_middle_half(candidate.criteria[name].chosen[key]) for key in keys),
+            *(words.number(figure, 3) for figure in (risk.q1, risk.median, risk.q3, risk.p95)),
+        ]
+        for name, risk in spreads.items()
+    ]
+    order = sorted(spreads, key=lambda name: (spreads[name].median, spreads[name].q3))
+    safest = min(order, key=lambda name: spreads[name].p95)
+    verdict = f"For {candidate.name}, {order[0]} has the lowest median risk, and {safest} the lowest 95% point."
+    return [
+        TextTable(["criterion", *keys, "risk q1", "median", "q3", "95%"], cells, "l" + "r" * (len(keys) + 4)),
+        Text(f"The chosen value's median and quartiles; then its {measure}.", "note"),
+        Text(verdict, "verdict"),
+    ]
+
+
+def _middle_half(spread: Spread) -> str:
+    return f"{words.number(spread.median, 3)} ({words.number(spread.q1, 3)} to {words.number(spread.q3, 3)})"
+
+
+def _nested(result: Assessment, candidates: Sequence[NestedTrials]) -> Document:
+    show = words.error_format(result, [each.true_risk.median for each in candidates])
+    cells = [
+        [
+            each.name,
+            *(show(spread.median) for spread in (each.true_risk, each.inner_bias, each.test_bias, each.width)),
+            words.percent(each.coverage, 1),
         ]
         for each in candidates
     ]
+    coverage = words.percent(candidates[-1].coverage, 1)
     return [
-        Table(["candidate", "true risk", "inner bias", "test bias", "width", "coverage"], cells, "lrrrrr"),
+        TextTable(["candidate", "true risk", "inner bias", "test bias", "width", "coverage"], cells, "lrrrrr"),
         Text(
             "Medians over the samples. A bias is that error minus the true risk of the model that `fit` delivers; "
             "the width is the 95% interval's.",
             "note",
         ),
-        Text(
-            f"The 95% interval held the true risk in {words.percent(candidates[-1]['coverage'], 1)} of the samples.",
-            "verdict",
-        ),
+        Text(f"The 95% interval held the true risk in {coverage} of the samples.", "verdict"),
     ]
 
 
-def rows(record: Record) -> Iterator[Record]:
-    for candidate in record["trials"]["candidates"]:
-        for criterion, figures in candidate.get("criteria", {None: candidate}).items():
-            lead = {"candidate": candidate["name"]} | ({"criterion": criterion} if criterion else {})
-            for name, figure in (figures.get("chosen", {}) | figures).items():
-                if name not in ("name", "chosen", "trials"):
-                    yield lead | {"figure": name} | (figure if isinstance(figure, dict) else {"mean": figure})
+def rows(result: CrossValidation | Assessment) -> Iterator[shared.Row]:
+    assert result.trials
+    for candidate in result.trials.candidates:
+        lead = {"candidate": candidate.name}
+        if isinstance(candidate, NestedTrials):
+            yield from _figures(lead, vars(candidate))
+            continue
+        for criterion, each in candidate.criteria.items():
+            yield from _figures(lead | {"criterion": criterion}, each.chosen | vars(each))
+        for point in candidate.curve or ():
+            yield from ({**row, **point.params} for row in _figures(lead, vars(point)))
+
+
+def _figures(lead: shared.Row, figures: shared.Row) -> Iterator[shared.Row]:
+    for name, figure in figures.items():
+        if isinstance(figure, Spread | float):
+            yield lead | {"figure": name} | (vars(figure) if isinstance(figure, Spread) else {"mean": figure})

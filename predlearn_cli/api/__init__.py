@@ -1,0 +1,1 @@
+"""The public functions. `import predlearn` names them, and the commands call them."""

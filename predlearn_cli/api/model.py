@@ -1,0 +1,70 @@
+"""A fitted model, in Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from predlearn_cli.api.call import Call, File, Source
+from predlearn_cli.api.frames import as_frame, is_frame
+from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.errors import UserError, system_errors
+from predlearn_cli.execution.files import check_outputs, write_atomically
+from predlearn_cli.execution.settings import Execution
+from predlearn_cli.experiments.fit import refuse_unsavable
+from predlearn_cli.experiments.predict import Answers, predict
+from predlearn_cli.experiments.predictor import Predictor, load_predictor
+from predlearn_cli.report import words
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """From `fit(…).model`, or from `load`."""
+
+    predictor: Predictor
+    chosen: Sequence[Candidate] = ()  # if it was fitted here
+    file: Path | None = None  # if it was loaded
+
+    def predict(
+        self, rows: Source, *, interval: float | None = None, strict: bool = False, **keywords: Any
+    ) -> "DataFrame":
+        """The columns of `predlearn predict`; for a DataFrame, on its index.
+
+        `interval=0.9` adds `lower` and `upper`. Warnings are in the frame's `attrs["warnings"]`; `strict` raises them.
+        """
+        answers = self.answers(Call.of(rows, keywords, data_only=True), interval)
+        if strict and answers.warnings:
+            raise UserError(answers.warnings[0].message, place="strict")
+        names, *figures = answers.columns()
+        classes = () if self.predictor.text_labels else self.predictor.schema.classes
+        if is_frame(rows):
+            frame = as_frame(figures, getattr(rows, "index"), classes)  # noqa: B009
+        else:
+            frame = as_frame([names, *figures], None, classes)
+        frame.attrs["warnings"] = [f"{each.code}: {each.message}" for each in answers.warnings]
+        return frame
+
+    def answers(self, call: Call, interval: float | None) -> Answers:
+        with call.reading():
+            return predict(self.predictor, call.config, interval, self.file)
+
+    def save(self, file: File) -> None:
+        """For `load`, and for `predlearn predict`."""
+        in_use = {member.name for member in self.predictor.model.members}
+        refuse_unsavable([each for each in self.chosen if each.name in in_use])
+        with system_errors():
+            check_outputs({"save": Path(file)}, ())
+            write_atomically(Path(file), self.predictor.to_bytes())
+
+    def __repr__(self) -> str:
+        members = [f"{each.name}({words.params(each.params)})" for each in self.predictor.model.members]
+        return f"<predlearn.Model: {' + '.join(members)}, for {self.predictor.schema.target or self.predictor.task}>"
+
+
+def load(file: File) -> Model:
+    """A model that `save` or `predlearn fit --save` wrote. Opening one runs no code."""
+    with system_errors(), Execution(jobs=1).cores():
+        return Model(load_predictor(Path(file)), file=Path(file))

@@ -1,0 +1,108 @@
+"""Results as a user gets them: typed fields, and the ways to show and save them."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from predlearn_cli.api.call import File
+from predlearn_cli.api.frames import as_frame
+from predlearn_cli.api.model import Model
+from predlearn_cli.core.errors import system_errors
+from predlearn_cli.execution.files import check_outputs, write_atomically
+from predlearn_cli.experiments.cv import CrossValidation
+from predlearn_cli.experiments.describe import DataDescription
+from predlearn_cli.experiments.fit import Fitted
+from predlearn_cli.experiments.held_out_rows import HeldOutRows
+from predlearn_cli.experiments.nested import Assessment
+from predlearn_cli.experiments.records import record_of
+from predlearn_cli.experiments.results import ConfiguredResult, ExperimentResult, Result
+from predlearn_cli.report import markup, pages
+from predlearn_cli.report.formats import format_for, render
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def text_of(result: Result, format: str, folder: Path = Path()) -> str:
+    """Any result in any format; an HTML page comes with its figures."""
+    return render(result, format, folder, partial(_pictures, result))
+
+
+def _pictures(result: Result) -> list[tuple[str, bytes]]:
+    from predlearn_cli.api.figures import page_pictures
+
+    return page_pictures(result)
+
+
+def write(result: Result, file: File, format: str) -> None:
+    with system_errors():
+        write_atomically(Path(file), text_of(result, format, Path(file).parent).encode(errors="replace"))
+
+
+def write_predictions(rows: HeldOutRows, file: File) -> None:
+    with system_errors():
+        write_atomically(Path(file), markup.as_csv(rows.columns()).encode(errors="replace"))
+
+
+class Shown(ConfiguredResult):
+    """Prints as the terminal's page, and shows as HTML in a notebook."""
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        return cls(**vars(result))
+
+    def record(self) -> dict[str, Any]:
+        """What `--format json` gives."""
+        return record_of(self)
+
+    def table(self) -> "DataFrame":
+        """What `--format csv` gives."""
+        return as_frame(pages.main_table(self))
+
+    def write(self, file: File, format: str | None = None) -> None:
+        """In the format that the ending implies: .html, .json, .csv, .md, .tex or .txt."""
+        check_outputs({"write": Path(file)}, self.config.inputs)
+        write(self, file, format_for(Path(file), format))
+
+    def __repr__(self) -> str:
+        warnings = [f"Warning ({each.code}): {each.message}" for each in self.warnings]
+        return "\n".join([render(self, "table", width=80).rstrip("\n"), *warnings])
+
+    def _repr_html_(self) -> str:
+        from predlearn_cli.report.html import fragment
+
+        return fragment(self, pages.document(self))
+
+
+def _predictions(result: ExperimentResult, rows: HeldOutRows) -> "DataFrame":
+    experiment = result.experiment
+    return as_frame(rows.columns(), typed_classes=() if experiment.has_text_labels else experiment.study.data.classes)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class CvResult(Shown, CrossValidation):
+    """Of `cv` and `select`."""
+
+    def predictions(self) -> "DataFrame":
+        """A line per held-out row, repeat and candidate, at the chosen value."""
+        return _predictions(self, self.held_out)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class NestedCvResult(Shown, Assessment):
+    def predictions(self) -> "DataFrame":
+        """A line per outer test row, repeat and candidate."""
+        return _predictions(self, self.held_out)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class FitResult(Shown, Fitted):
+    @property
+    def model(self) -> Model:
+        return Model(self.predictor, self.chosen)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class DescribeResult(Shown, DataDescription):
+    pass

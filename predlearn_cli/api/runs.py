@@ -1,0 +1,170 @@
+"""A function for each command.
+
+`cv`, `select`, `nested_cv`, `fit` and `describe` are public. Each takes a DataFrame, or the name of a config, an
+example or a data file. Further keywords are a config's top-level keys, its `dataset` keys, and the options `set`,
+`jobs`, `scheduler` and `resume`. A failed gate raises nothing: see the result's `passed`.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from predlearn_cli.api.call import Call, File, Source, as_path
+from predlearn_cli.api.model import load
+from predlearn_cli.api.results import CvResult, DescribeResult, FitResult, NestedCvResult, write, write_predictions
+from predlearn_cli.execution.files import check_outputs
+from predlearn_cli.experiments import catalogue as cataloguing
+from predlearn_cli.experiments import describe as describing
+from predlearn_cli.experiments import fit as fitting
+from predlearn_cli.experiments import verify as verifying
+from predlearn_cli.experiments.cv import cross_validate
+from predlearn_cli.experiments.gates import Gates
+from predlearn_cli.experiments.nested import assess
+from predlearn_cli.experiments.predict import Answers
+from predlearn_cli.experiments.results import Result
+from predlearn_cli.experiments.setup import read_roles
+from predlearn_cli.report.formats import format_for
+
+
+def cv(source: Source, /, **keywords: Any) -> CvResult:
+    """How does error change with complexity? Its keywords are those of `select`, but for `trials`."""
+    return _cross_validate("cv", source, trials=None, **keywords)
+
+
+def select(source: Source, /, *, trials: int | None = None, **keywords: Any) -> CvResult:
+    """Which complexity, by which rule? Also takes `out`, `format`, `predictions`, `max_error` and `strict`."""
+    return _cross_validate("select", source, trials, **keywords)
+
+
+def _cross_validate(
+    command: str,
+    source: Source,
+    trials: int | None,
+    out: File | None = None,
+    format: str | None = None,
+    predictions: File | None = None,
+    max_error: float | None = None,
+    strict: bool = False,
+    **keywords: Any,
+) -> CvResult:
+    call = Call.of(source, keywords)
+    call.check_outputs(out=out, predictions=predictions)
+    format = format_for(as_path(out), format)
+    with call.running(command, trials) as (experiment, runner):
+        gates = Gates.checked(experiment, strict, max_error)
+        result = CvResult.of(gates.apply(cross_validate(experiment, runner, command, trials)))
+    if predictions:
+        write_predictions(result.held_out, predictions)
+    _write(call, result, out, format)
+    return result
+
+
+def nested_cv(
+    source: Source,
+    /,
+    *,
+    importance: bool = False,
+    trials: int | None = None,
+    out: File | None = None,
+    format: str | None = None,
+    predictions: File | None = None,
+    max_error: float | None = None,
+    against: File | None = None,
+    strict: bool = False,
+    **keywords: Any,
+) -> NestedCvResult:
+    """What error will new data see?"""
+    call = Call.of(source, keywords)
+    call.check_outputs(against, out=out, predictions=predictions)
+    format = format_for(as_path(out), format)
+    with call.running("nested-cv", trials, importance) as (experiment, runner):
+        gates = Gates.checked(experiment, strict, max_error, as_path(against))
+        result = NestedCvResult.of(gates.apply(assess(experiment, runner, importance, trials)))
+    if predictions:
+        write_predictions(result.held_out, predictions)
+    _write(call, result, out, format)
+    return result
+
+
+def fit(
+    source: Source,
+    /,
+    *,
+    save: File | None = None,
+    intervals: bool = True,
+    out: File | None = None,
+    format: str | None = None,
+    max_error: float | None = None,
+    strict: bool = False,
+    **keywords: Any,
+) -> FitResult:
+    """What is the model? Without `intervals`, a regression skips the folds that only prediction intervals need."""
+    call = Call.of(source, keywords)
+    call.check_outputs(out=out, save=save)
+    format = format_for(as_path(out), format)
+    with call.running("fit", intervals, max_error is None, with_test=True) as (experiment, runner):
+        gates = Gates.checked(experiment, strict, max_error)
+        if save:
+            fitting.refuse_unsavable(experiment.procedure.candidates)
+        gate_needs_cv = max_error is not None and experiment.study.test is None
+        result = FitResult.of(gates.apply(fitting.fit(experiment, runner, gate_needs_cv, intervals)))
+    if save:
+        result.model.save(Path(save))
+    _write(call, result, out, format)
+    return result
+
+
+def describe(
+    source: Source, /, *, out: File | None = None, format: str | None = None, **keywords: Any
+) -> DescribeResult:
+    """What is in the data?"""
+    call = Call.of(source, keywords, data_only=True)
+    call.check_outputs(out=out)
+    format = format_for(as_path(out), format)
+    with call.reading():
+        result = DescribeResult.of(describing.describe(call.config, read_roles(call.config)))
+    _write(call, result, out, format)
+    return result
+
+
+def predict(
+    source: Source,
+    /,
+    *,
+    model: Path,
+    interval: float | None,
+    out: Path | None,
+    format: str | None,
+    strict: bool,
+    **keywords: Any,
+) -> Answers:
+    call = Call.of(source, keywords, data_only=True)
+    call.check_outputs(model, out=out)
+    format = format_for(out, format, default="csv")
+    result = Gates(strict).apply(load(model).answers(call, interval))
+    _write(call, result, out, format)
+    return result
+
+
+def verify(record: Path, /, *, out: Path | None, format: str | None, strict: bool, **keywords: Any) -> Result:
+    old, config = verifying.recorded_config(record)
+    call = Call.of(config, keywords)
+    call.check_outputs(out=out)
+    format = format_for(out, format)
+    with config.placing_errors(), call.execution.runner() as runner:
+        result = Gates(strict).apply(verifying.verify(record, old, config, runner))
+    _write(call, result, out, format)
+    return result
+
+
+def catalogue(out: Path | None, format: str | None) -> Result:
+    check_outputs({"--out": out}, ())
+    result = cataloguing.catalogue()
+    if out:
+        write(result, out, format_for(out, format))
+    return result
+
+
+def _write(call: Call, result: Result, out: File | None, format: str) -> None:
+    if out:
+        call.execution.progress.stage(f"writing {Path(out).name}")
+        write(result, out, format)

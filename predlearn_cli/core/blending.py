@@ -1,0 +1,38 @@
+"""The weights of a blend."""
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+
+
+def blend_weights(residuals: Floats) -> Floats:
+    """Given (candidates, n) held-out residuals: weights ≥ 0 that sum to 1 and give the least squared error.
+
+    That is the point of the residuals' convex hull nearest to 0, which Wolfe's algorithm finds exactly.
+    """
+    products = residuals @ residuals.T
+    weights = np.zeros(len(products))
+    weights[products.diagonal().argmin()] = 1
+    products /= products.diagonal().min() or 1
+    for _ in range(10 * len(products)):
+        slopes = products @ weights
+        if slopes.min() >= weights @ slopes - 1e-10:
+            break
+        weights = _best_within(products, weights, entering=int(slopes.argmin()))
+    return weights
+
+
+def _best_within(products: Floats, weights: Floats, entering: int) -> Floats:
+    """Moves toward the best mix of the candidates in use, and drops any whose weight reaches 0 on the way."""
+    in_use = weights > 0
+    in_use[entering] = True
+    while True:
+        block = products[np.ix_(in_use, in_use)]
+        solution = np.linalg.lstsq(block + 1, np.ones(len(block)), rcond=1e-14)[0]  # the 1 stands for Σw = 1
+        goal = np.zeros(len(weights))
+        goal[in_use] = solution / solution.sum()
+        if (goal >= 0).all():
+            return goal
+        room = np.where(goal < 0, weights / (weights - goal), np.inf)
+        weights = weights + room.min() * (goal - weights)
+        in_use[room.argmin()] = False

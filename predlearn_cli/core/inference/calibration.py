@@ -1,0 +1,51 @@
+"""Whether predicted probabilities can be taken at their word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Bools, Floats, Ints
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.inference.intervals import Interval, t_quantile
+from predlearn_cli.core.resampling.scores import HeldOut
+
+MOST_EXTREME = 1e-6  # probabilities of 0 and 1 have no log-odds
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """From logistic regressions of the outcome on the predicted log-odds. NaN where they have no finite optimum."""
+
+    slope: float  # 1 is ideal; below it, the probabilities are too extreme
+    intercept: float  # with the slope held at 1. 0 is ideal; above it, they are too low
+    slope_interval: Interval
+    intercept_interval: Interval
+
+
+def calibration(data: Dataset, held_out: HeldOut, is_positive: Bools) -> Calibration:
+    probabilities = held_out.probabilities[:, data.positive].clip(MOST_EXTREME, 1 - MOST_EXTREME)
+    log_odds = np.log(probabilities / (1 - probabilities))
+    units = held_out.rows if data.group is None else data.group[held_out.rows]
+    ones = np.ones((len(log_odds), 1))
+    slope, slope_interval = _last_coefficient(np.column_stack([ones, log_odds]), 0 * log_odds, is_positive, units)
+    intercept, intercept_interval = _last_coefficient(ones, log_odds, is_positive, units)
+    return Calibration(slope, intercept, slope_interval, intercept_interval)
+
+
+def _last_coefficient(x: Floats, offset: Floats, y: Bools, units: Ints) -> tuple[float, Interval]:
+    """By Newton's method. The standard error is the sandwich estimate, so repeats and groups count once."""
+    weights = np.zeros(x.shape[1])
+    for _ in range(60):
+        fitted = 1 / (1 + np.exp(-offset - x @ weights))
+        curvature = x.T * (fitted * (1 - fitted)) @ x
+        if not np.isfinite(curvature).all() or np.linalg.cond(curvature) > 1e12 or not curvature.all():
+            break
+        influences = np.linalg.solve(curvature, x.T * (y - fitted))
+        step = influences.sum(axis=1)
+        weights += step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-10:
+            totals = np.bincount(np.unique(units, return_inverse=True)[1], influences[-1])
+            estimate = float(weights[-1])
+            reach = t_quantile(len(totals) - 1) * float(np.linalg.norm(totals))
+            return estimate, (estimate - reach, estimate + reach)
+    return np.nan, (np.nan, np.nan)

@@ -1,0 +1,128 @@
+"""Intervals for a new row's target, from held-out residuals: normalised conformal prediction.
+
+A small model says how large errors are at each row. Residuals divided by it are alike everywhere, so their quantiles,
+multiplied back, give intervals that cover as stated and widen where the errors do.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from predlearn_cli.core.archive import stored
+from predlearn_cli.core.arrays import EQUAL, Floats
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.preprocessing import Preprocess
+from predlearn_cli.core.resampling.scores import HeldOut
+
+PREDICTION = -1  # in place of a feature's position
+MOST_ROWS = 20_000
+MOST_FEATURES = 50
+MOST_FACTORS = 6
+PRIOR_ROWS = 5  # of average error, added to each bin
+
+
+@stored("error-factor")
+@dataclass(frozen=True)
+class ErrorFactor:
+    """How the size of errors goes with one feature, or with the prediction: straight between the knots."""
+
+    column: int
+    knots: Floats
+    factors: Floats
+    if_missing: float
+
+    def at(self, x: Floats, predicted: Floats) -> Floats:
+        values = predicted if self.column == PREDICTION else x[:, self.column]
+        return np.where(np.isnan(values), self.if_missing, np.interp(values, self.knots, self.factors))
+
+
+@stored("prediction-intervals")
+@dataclass(frozen=True)
+class PredictionIntervals:
+    factors: tuple[ErrorFactor, ...]
+    residuals: Floats  # ascending, each divided by its row's factors
+    cases: int  # the distinct rows behind them
+    split_by: str  # rows, groups or time
+
+    @staticmethod
+    def learn(data: Dataset, held_out: HeldOut) -> "PredictionIntervals":
+        """Each half of the rows is normalised by the other half's factors, which have not seen its errors."""
+        held_out = held_out.take(np.random.default_rng(0).permutation(len(held_out.rows))[:MOST_ROWS])
+        rows = data.take(held_out.rows)
+        residuals = rows.y - held_out.predicted
+        sizes = replace(rows, y=np.abs(residuals))
+        units = np.unique(held_out.rows if rows.group is None else rows.group, return_inverse=True)[1]
+        normalised = residuals.copy()
+        for half in (units % 2 == 0, units % 2 == 1):
+            factors = _error_factors(sizes.take(np.flatnonzero(~half)), held_out.predicted[~half])
+            normalised[half] /= _scale(factors, rows.x[half], held_out.predicted[half])
+        by_unit = "rows" if data.group is None else "groups"
+        split_by = by_unit if data.time is None else "time"
+        factors = _error_factors(sizes, held_out.predicted)
+        return PredictionIntervals(factors, np.sort(normalised), len(np.unique(held_out.rows)), split_by)
+
+    def around(self, x: Floats, predicted: Floats, coverage: float) -> tuple[Floats, Floats]:
+        """The lower and upper ends. Each tail gets half of the misses, if there are rows enough to place both."""
+        low = -_quantile(-self.residuals, self.cases, (1 + coverage) / 2)
+        high = _quantile(self.residuals, self.cases, (1 + coverage) / 2)
+        if high == math.inf:
+            high = _quantile(np.abs(self.residuals), self.cases, coverage)
+            low = -high
+        if high == math.inf:
+            raise UserError(
+                f"{self.cases:,} held-out rows cannot support intervals that cover {coverage:g}.",
+                f"Ask for at most {math.floor(1000 * self.cases / (self.cases + 1)) / 1000:g}.",
+                "--interval",
+            )
+        scale = _scale(self.factors, x, predicted)
+        return predicted + low * scale, predicted + high * scale
+
+
+def _quantile(values: Floats, cases: int, share: float) -> float:
+    """What a further case stays below with that probability: the ⌈share·(n + 1)⌉-th of n."""
+    rank = math.ceil(share * (cases + 1) - EQUAL)
+    return math.inf if rank > cases else float(np.sort(values)[-(-rank * len(values) // cases) - 1])
+
+
+def _scale(factors: tuple[ErrorFactor, ...], x: Floats, predicted: Floats) -> Floats:
+    scale: Floats = np.prod([np.ones(len(x)), *(factor.at(x, predicted) for factor in factors)], axis=0)
+    return scale
+
+
+def _error_factors(sizes: Dataset, predicted: Floats) -> tuple[ErrorFactor, ...]:
+    """Added one at a time, while some column explains more than chance would. The targets are the errors' sizes."""
+    if not sizes.y.any():
+        return ()
+    kept = {feature.name for feature in Preprocess(screen=MOST_FEATURES).screened(sizes).features}
+    columns = [PREDICTION, *(j for j, feature in enumerate(sizes.features) if feature.name in kept)]
+    factors: tuple[ErrorFactor, ...] = ()
+    for _ in range(MOST_FACTORS):
+        left = sizes.y / _scale(factors, sizes.x, predicted)
+        left = np.minimum(left, 8 * left.mean())  # one wild error is no pattern
+        trials = [_factor(sizes, predicted, column, left / left.mean()) for column in columns]
+        gain, best = max(trials, key=lambda trial: trial[0])
+        if gain < 1 + math.log(len(columns)):
+            break
+        factors = (*factors, best)
+    return factors
+
+
+def _factor(sizes: Dataset, predicted: Floats, column: int, left: Floats) -> tuple[float, ErrorFactor]:
+    """From the mean error in bins of the column; and its gain in Laplace log-likelihood, less 1 per further bin."""
+    values = predicted if column == PREDICTION else sizes.x[:, column]
+    present = ~np.isnan(values)
+    if not present.any():
+        return 0.0, ErrorFactor(column, np.zeros(1), np.ones(1), 1.0)
+    edges = np.unique(values[present])
+    if column == PREDICTION or sizes.features[column].levels is None:
+        count = int(np.clip(len(values) ** (1 / 3), 2, 16))
+        edges = np.unique(np.quantile(values[present], np.arange(1, count + 1) / count, method="lower"))
+    bins = np.searchsorted(edges, values)  # missing cells come last
+    counts = np.bincount(bins, minlength=len(edges) + 1)
+    sums = np.bincount(bins, left, len(counts))
+    means = (sums + PRIOR_ROWS) / (counts + PRIOR_ROWS)
+    gain = (sums - sums / means - counts * np.log(means)).sum() - np.count_nonzero(counts) + 1
+    knots = np.bincount(bins[present], values[present]) / counts[:-1]
+    return float(gain), ErrorFactor(column, knots, means[:-1], float(means[-1]))

@@ -1,0 +1,68 @@
+"""What a procedure delivers: one fitted candidate or a blend of several, and the rule by which it answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from predlearn_cli.core.archive import stored
+from predlearn_cli.core.arrays import Floats, row_blocks
+from predlearn_cli.core.candidate import Params, Predictions
+from predlearn_cli.core.decision import Decision
+from predlearn_cli.core.learner import ModelPath, Prediction
+from predlearn_cli.core.preprocessing import Encoding
+from predlearn_cli.core.threads import share
+
+
+@stored("member")
+@dataclass(frozen=True)
+class Member:
+    """One candidate at its chosen value."""
+
+    name: str
+    learner: str
+    params: Params
+    encoding: Encoding
+    path: ModelPath  # of one value
+    weight: float = 1.0
+
+    @property
+    def selected(self) -> list[str] | None:
+        """The features in use, if the learner or a screen selects among them."""
+        selected = self.path.selected(self.encoding)
+        if selected is None and self.encoding.screened is not None:
+            return [feature.name for feature in self.encoding.features]
+        return selected
+
+
+@stored("weighted-model")
+@dataclass(frozen=True)
+class Model:
+    members: tuple[Member, ...]
+    decision: Decision
+
+    def predictions(self, x: Floats, overwrite: bool = False) -> Predictions:
+        """As a grid of one value."""
+        if len(self.members) == 1:
+            (member,) = self.members
+            return [([0], member.path.predict(member.encoding.apply(x, overwrite)))]
+        parts = [each.weight * each.path.predict(each.encoding.apply(x)).values for each in self.members]
+        return [([0], Prediction(np.sum(parts, axis=0)))]
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        """The answers (n,), and what they rest on: (n, classes) probabilities, or (n,) values."""
+
+        def block(part: slice) -> tuple[Floats, Floats]:
+            ((_, prediction),) = self.predictions(x[part])
+            return self.decision.apply(prediction)[:, 0], prediction.values[..., 0].T
+
+        width = max(x.shape[1], 64, *(len(member.encoding.source) for member in self.members))
+        decided, values = zip(*share(block, row_blocks(len(x), width)), strict=True)
+        return np.concatenate(decided), np.concatenate(values)
+
+    @property
+    def selected(self) -> list[str] | None:
+        """The features in use, unless some member uses them all."""
+        by_member = [member.selected for member in self.members]
+        if None in by_member:
+            return None
+        return list(dict.fromkeys(name for names in by_member for name in names or ()))

@@ -1,0 +1,215 @@
+"""Everything that turns rows into a model: select, combine, and refit. Nested CV scores exactly this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.blending import blend_weights
+from predlearn_cli.core.candidate import Candidate, GridFit, Params
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.decision import Threshold, ThresholdGoal
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.learner import Prediction
+from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.model import Member, Model
+from predlearn_cli.core.resampling.criteria import ANALYTIC, Criterion, OneStandardError, ties_with_least
+from predlearn_cli.core.resampling.scores import HeldOut
+from predlearn_cli.core.resampling.splits import Folds, Splitter
+from predlearn_cli.core.resampling.strength import PredictionStrength
+from predlearn_cli.core.resampling.validation import Curve, Validation
+from predlearn_cli.core.runner import IN_PLACE, Runner
+
+CRITERIA = {each.name: each for each in (Criterion(), OneStandardError(), *ANALYTIC, PredictionStrength())}
+Combine = Literal["pick", "blend"]
+
+
+@dataclass(frozen=True)
+class Procedure:
+    candidates: Sequence[Candidate]
+    splitter: Splitter
+    loss: Loss
+    criterion: Criterion
+    seed: int
+    combine: Combine = "pick"
+    threshold_goal: ThresholdGoal | None = None
+
+    @property
+    def blends(self) -> bool:
+        return self.combine == "blend" and len(self.candidates) > 1
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether anything is learned from held-out rows."""
+        first, *others = self.candidates
+        return bool(others or len(first.grid) > 1 or not first.is_complete or self.threshold_goal)
+
+    def alone(self, candidate: Candidate) -> "Procedure":
+        return replace(self, candidates=[candidate])
+
+    def fit(self, data: Dataset, runner: Runner = IN_PLACE, validate: bool = False, keep: bool = False) -> "Fit":
+        """`validate` runs the folds even if there is nothing to choose; `keep` is as in `select`."""
+        selection = self.select(data, runner, keep=keep) if validate or self.has_choices else None
+        return Fit(self, data, selection, refits={})
+
+    def select(self, data: Dataset, runner: Runner = IN_PLACE, whole: bool = False, keep: bool = False) -> "Selection":
+        """`whole` adds training errors and DoF to the curves; `keep` says that held-out rows will be asked for."""
+        folds = self.splitter.make(data, self.seed)
+        keep = keep or self.blends or self.threshold_goal is not None
+        choices = []
+        for each in self.candidates:
+            candidate = each.completed(data, self.seed)
+            validation = Validation(candidate, folds, self.loss, self.seed, self.criterion.fold_score)
+            needs_dof = self.criterion.needs_whole_fit or len(candidate.axes) > 1  # which then settles ties
+            curve = validation.curve(data, runner, whole or needs_dof, keep)
+            choices.append(Choice(validation, data, runner, curve, self.criterion.must_choose(curve)))
+        return Selection(self, data, folds, choices)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One candidate's curve, and the point on it that the criterion chose."""
+
+    validation: Validation
+    data: Dataset
+    runner: Runner
+    curve: Curve
+    index: int
+
+    @property
+    def params(self) -> Params:
+        return self.curve.candidate.grid[self.index]
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.curve.candidate.at(self.params)
+
+    @property
+    def cv_error(self) -> float:
+        return float(self.curve.cv_error[self.index])
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return self.validation.held_out(self.data, self.curve, self.index, self.runner)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Every candidate's choice on the same folds, and what is learned from their held-out predictions."""
+
+    procedure: Procedure
+    data: Dataset
+    folds: Folds
+    choices: Sequence[Choice]
+
+    def alone(self, choice: Choice) -> "Selection":
+        """As if that candidate were the only one."""
+        return replace(self, procedure=self.procedure.alone(choice.curve.candidate), choices=[choice])
+
+    @property
+    def ranks(self) -> list[float]:
+        return [self.procedure.criterion.rank(choice.curve, choice.index) for choice in self.choices]
+
+    @cached_property
+    def best(self) -> Choice:
+        return self.choices[winner(self.ranks)]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Of each candidate in the model."""
+        if not self.procedure.blends:
+            return np.array([float(choice is self.best) for choice in self.choices])
+        actual = self.data.y[self.best.held_out.rows]
+        if self.data.classes:
+            actual = actual[:, None] == np.arange(len(self.data.classes))
+        return blend_weights(np.array([(choice.held_out.values - actual).ravel() for choice in self.choices]))
+
+    @cached_property
+    def threshold(self) -> Threshold | None:
+        """The one that is learned, if there is a goal for it."""
+        goal = self.procedure.threshold_goal
+        if goal is None:
+            return None
+        return goal.threshold(self._values, self.data.y[self.best.held_out.rows], self.data.positive)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        """The model's answers for held-out rows."""
+        best = self.best.held_out
+        if self._is_best_as_it_is:
+            return best
+        loss = self.procedure.loss.over(self.data.y[best.rows])
+        decision = loss.decision(self.folds.training_class_sizes(self.data)[best.splits].T)
+        if self.threshold:
+            decision = replace(decision, threshold=self.threshold)
+        predicted = decision.apply(Prediction(self._values.T[..., None]))[:, 0]
+        probabilities = self._values if self.data.classes else best.probabilities
+        return replace(best, predicted=predicted, probabilities=probabilities).scored(loss, self.data.y)
+
+    @property
+    def cv_error(self) -> float:
+        return self.best.cv_error if self._is_best_as_it_is else float(self.held_out.losses.mean())
+
+    @property
+    def _is_best_as_it_is(self) -> bool:
+        return np.count_nonzero(self.weights) == 1 and self.weights[winner(self.ranks)] > 0 and not self.threshold
+
+    @cached_property
+    def _values(self) -> Floats:
+        pairs = zip(self.weights, self.choices, strict=True)
+        values: Floats = np.sum([weight * choice.held_out.values for weight, choice in pairs if weight], axis=0)
+        return values
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A procedure carried out on some rows."""
+
+    procedure: Procedure
+    data: Dataset
+    selection: Selection | None
+    refits: dict[str, GridFit]  # by candidate, as they are needed
+
+    def alone(self, choice: Choice) -> "Fit":
+        """As if that candidate were the only one; its refit is shared."""
+        assert self.selection is not None
+        selection = self.selection.alone(choice)
+        return Fit(selection.procedure, self.data, selection, self.refits)
+
+    @property
+    def chosen(self) -> Sequence[Candidate]:
+        """Each candidate at its chosen value."""
+        return [choice.candidate for choice in self.selection.choices] if self.selection else self.procedure.candidates
+
+    @cached_property
+    def model(self) -> Model:
+        weights = self.selection.weights.tolist() if self.selection else [1.0]
+        members = [self._member(each, weight) for each, weight in zip(self.chosen, weights, strict=True) if weight]
+        class_sizes = self.refits[members[0].name].class_sizes if len(members) == 1 else self.data.class_sizes
+        decision = self.procedure.loss.decision(class_sizes)
+        if self.selection and self.selection.threshold:
+            decision = replace(decision, threshold=self.selection.threshold)
+        return Model(tuple(members), decision)
+
+    def refit(self, candidate: Candidate) -> GridFit:
+        """One of the `chosen`, on all rows."""
+        if candidate.name not in self.refits:
+            self.refits[candidate.name] = candidate.fit(self.data, self.procedure.seed)
+        refit = self.refits[candidate.name]
+        if refit.remarks.skipped:
+            remedy = "Use a simpler grid value or a penalised learner, or more rows."
+            raise UserError(f"{candidate.name} cannot be fitted: {refit.remarks.skipped[0]}.", remedy, "grid")
+        return refit
+
+    def _member(self, candidate: Candidate, weight: float) -> Member:
+        refit = self.refit(candidate)
+        ((_, path),) = refit.paths
+        return Member(candidate.name, candidate.learner.name, candidate.grid[0], refit.encoding, path, weight)
+
+
+def winner(ranks: Sequence[float]) -> int:
+    """The best candidate; the earlier of equals."""
+    return int(ties_with_least(np.array(ranks)).argmax())

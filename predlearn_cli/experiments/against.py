@@ -1,0 +1,87 @@
+"""`--against`: whether a test error is worse than a recorded one, beyond noise."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.inference.intervals import Estimate, corrected_t
+from predlearn_cli.experiments.nested import Assessment
+from predlearn_cli.experiments.records import Record, plain, read_record, same_content
+from predlearn_cli.experiments.results import DatasetSummary, Gate
+from predlearn_cli.experiments.setup import Experiment
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """What the gate needs of an earlier `nested-cv`."""
+
+    estimate: Estimate
+    errors: Floats  # of its folds, or of a single holdout's batches
+    same_rows: bool
+    folds_sha256: str | None
+
+    @staticmethod
+    def read(path: Path, experiment: Experiment) -> "Recorded":
+        """Refuses a record that cannot be compared with this experiment."""
+        old = read_record(path)
+        dataset = plain(DatasetSummary.of(experiment.study))
+        try:
+            if reason := _mismatch(old, dataset, plain(experiment.resolved_config(Path()))):
+                raise UserError(reason, "Record a new one with `nested-cv --out`.", path.name)
+            entry = old.get("overall") or old["candidates"][0]
+            spread = math.nan if entry["standard_error"] is None else float(entry["standard_error"])
+            estimate = Estimate(float(entry["test_error"]), spread, int(entry["degrees_of_freedom"]))
+            errors = [error for _, error in entry.get("batches", ())] or [fold["test_error"] for fold in entry["folds"]]
+            same_rows = same_content(old["dataset"], dataset)
+            return Recorded(estimate, np.array(errors, dtype=float), same_rows, old.get("folds_sha256"))
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise UserError(f"The record is damaged ({error!r}).", "Record it again.", path.name) from None
+
+    def judge(self, result: Assessment) -> Gate:
+        new = result.delivered
+        if new.batches:  # they share one model, so there is nothing to correct for
+            parts = [(error, rows, math.inf, number) for number, (rows, error) in enumerate(new.batches, 1)]
+        else:
+            parts = [(fold.test_error, fold.rows, fold.train_rows, fold.fold) for fold in new.folds]
+        errors, test_rows, train_rows, folds = np.array(parts).T
+        paired = self.same_rows and self.folds_sha256 == result.folds_sha256 and len(errors) == len(self.errors) > 1
+        if paired:
+            gap = corrected_t(errors - self.errors, test_rows, train_rows, int(folds.max()))
+        else:
+            gap = Estimate(new.test_error, new.standard_error, new.degrees_of_freedom).minus(self.estimate)
+        low, high = gap.symmetric()
+        worse = low > 1e-9 * abs(self.estimate.mean)  # another machine's rounding is no regression
+        kind = "paired" if paired else "unpaired"
+        message = (
+            f"The test error is {'worse' if worse else 'not worse'} than recorded beyond noise: the {kind} "
+            f"difference is {gap.mean:+.4g} (95% interval {low:+.4g} to {high:+.4g})."
+        )
+        return Gate("against", not worse, message, paired, gap.mean, (low, high))
+
+
+def _mismatch(old: Record, dataset: Record, config: Record) -> str | None:
+    if old["command"] != "nested-cv":
+        return f"This is a record of `{old['command']}`, and only `nested-cv` gives a test error to compare."
+    before = old["dataset"]
+    same_rows = same_content(before, dataset)
+    aspects = {
+        "name": (old["config"]["dataset"].get("name"), config["dataset"].get("name")),
+        "task": (before["task"], dataset["task"]),
+        "target": tuple(f"{'ln ' * each['target_logged']}{each['target']}" for each in (before, dataset)),
+    }
+    for key, (then, now) in aspects.items():
+        if str(then).casefold() != str(now).casefold():
+            return f"The record is of another data set: its {key} is {then or 'none'}, not {now or 'none'}."
+    for key in ("features", "classes"):
+        if not same_rows and before[key] and not set(before[key]) & set(dataset[key]):
+            return f"The record is of another data set: it shares no {key} with this one."
+    if old["config"]["loss"] != config["loss"]:
+        return f"The record has another loss: {old['config']['loss']}, not {config['loss']}."
+    scalings = [(each.get("candidates") or [each])[0]["preprocess"]["scale"] for each in (old["config"], config)]
+    if dataset["task"] == "clustering" and (scalings[0] != scalings[1] or before["features"] != dataset["features"]):
+        return "The record has another scaling or other features, and distances cannot be compared across them."
+    return None

@@ -1,0 +1,79 @@
+"""Standard errors and odds ratios, where the textbook formulas hold; and the reason, where they do not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.core.candidate import Candidate
+from predlearn_cli.core.inference.intervals import Interval, t_quantile
+from predlearn_cli.core.learner import Training
+from predlearn_cli.core.model import Member
+from predlearn_cli.experiments.setup import Experiment
+
+NORMAL_QUANTILE = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: str
+    estimate: float
+    standard_error: float
+    interval: Interval
+    odds_ratio: float | None = None
+    odds_ratio_interval: Interval | None = None
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Of a model that is linear in its terms."""
+
+    rows: Sequence[Coefficient] = ()
+    why_not: str | None = None  # there are none
+
+    def entries(self) -> dict[str, Any]:
+        """For the record's `model`."""
+        if self.why_not:
+            return {"no_standard_errors": self.why_not}
+        odds = [row for row in self.rows if row.odds_ratio is not None]
+        ratios = {row.term: {"estimate": row.odds_ratio, "interval": row.odds_ratio_interval} for row in odds}
+        return {
+            "standard_errors": {row.term: row.standard_error for row in self.rows},
+            "intervals": {row.term: row.interval for row in self.rows},
+            **({"odds_ratios": ratios} if ratios else {}),
+        }
+
+
+def coefficients_of(
+    experiment: Experiment, chosen: Candidate, member: Member, training: Training
+) -> Coefficients | None:
+    """None for a model without coefficients."""
+    if member.path.coefficient_path(training) is None:
+        return None
+    if reason := _why_invalid(experiment):
+        return Coefficients(why_not=reason)
+    (grid,) = chosen.path_grids
+    errors = grid.learner.coefficient_errors(training, grid.values[0])
+    if errors is None:
+        return Coefficients(why_not="they need least squares or logistic regression with no penalty and one best fit")
+    quantile = NORMAL_QUANTILE if errors.residual_dof is None else t_quantile(errors.residual_dof)
+    rows = []
+    for term, estimate, error in zip(errors.terms, errors.estimates.tolist(), errors.standard_errors, strict=True):
+        low, high = float(estimate - quantile * error), float(estimate + quantile * error)
+        ratio, least, most = np.exp([estimate, low, high]).tolist()
+        odds = (ratio, (least, most)) if errors.log_odds and term != "intercept" else (None, None)
+        rows.append(Coefficient(term, estimate, float(error), (low, high), *odds))
+    return Coefficients(rows)
+
+
+def _why_invalid(experiment: Experiment) -> str | None:
+    data = experiment.study.data
+    first, *others = experiment.procedure.candidates
+    if others or len(first.grid) > 1 or not first.is_complete:
+        return "the model was chosen on these same rows, which the formulas do not allow for"
+    if not first.preprocess.only_scales:
+        return "the rows or features were filtered by their own values, which the formulas do not allow for"
+    if data.group is not None or data.time is not None:
+        return "the formulas take rows to be independent, which groups and `time` deny"
+    return None

@@ -1,0 +1,87 @@
+"""The figures that people quote."""
+
+from functools import partial
+
+from predlearn_cli.core.inference.metrics import BinaryMetrics, ClassMetrics, Metrics, RegressionMetrics
+from predlearn_cli.experiments.results import ExperimentResult
+from predlearn_cli.report import words
+from predlearn_cli.report.document import Document, Text, TextTable
+
+MOST_CLASSES = 12
+_percent = partial(words.percent, decimals=1)
+
+
+def quoted(result: ExperimentResult, metrics: Metrics | None, lead: str) -> Document:
+    """`lead` says which candidate and which rows they are for."""
+    if isinstance(metrics, RegressionMetrics):
+        lines: Document = [Text(f"{lead}: {_regression(metrics)}.")]
+        if metrics.unlogged:
+            lines.append(Text(f"In the original units of {result.dataset.target}: {_regression(metrics.unlogged)}."))
+        return lines
+    if not isinstance(metrics, ClassMetrics):
+        return []
+    figures = [] if result.loss == "zero-one" else [f"error rate {words.percent(metrics.error_rate)}"]
+    figures.append(f"balanced error {words.percent(metrics.balanced_error)}")
+    details: Document = []
+    if isinstance(metrics, BinaryMetrics):
+        figures.append(f"AUC {metrics.auc:.3f}" if words.known(metrics.auc) else "AUC undefined")
+        if metrics.sensitivity_interval:
+            details = [_with_intervals(metrics)]
+        else:
+            rates = f"sensitivity {_percent(metrics.sensitivity)}, specificity {_percent(metrics.specificity)}"
+            figures.append(f"{rates} for {metrics.positive}")
+    return [Text(f"{lead}: {', '.join(figures)}."), *_confusion(result, metrics), *details]
+
+
+def rmse(result: ExperimentResult, metrics: Metrics | None) -> str | None:
+    """In the target's own units, with its interval; None unless it is the root of the error that is reported."""
+    if not isinstance(metrics, RegressionMetrics) or result.loss != "squared":
+        return None
+    target = result.dataset.target
+    text = f"RMSE {words.estimate(metrics.rmse, metrics.rmse_interval)}"
+    if metrics.unlogged is None:
+        return f"{text} in the units of {target}"
+    unlogged = words.estimate(metrics.unlogged.rmse, metrics.unlogged.rmse_interval)
+    return f"{text} in ln {target}, and {unlogged} in the units of {target}"
+
+
+def _regression(metrics: RegressionMetrics) -> str:
+    return f"RMSE {words.number(metrics.rmse)}, MAE {words.number(metrics.mae)}, R² {words.number(metrics.r2, 3)}"
+
+
+def _confusion(result: ExperimentResult, metrics: ClassMetrics) -> Document:
+    study = result.experiment.study
+    classes = (
+        study.test.classes if study.test and len(metrics.confusion) > len(study.data.classes) else study.data.classes
+    )
+    if len(classes) > MOST_CLASSES:
+        return []
+    rows = [[name, *map(str, counts)] for name, counts in zip(classes, metrics.confusion, strict=True)]
+    return [TextTable(["actual \\ predicted", *classes], rows, "l" + "r" * len(classes))]
+
+
+def _with_intervals(metrics: BinaryMetrics) -> TextTable:
+    rates = [
+        ("sensitivity", metrics.sensitivity, metrics.sensitivity_interval),
+        ("specificity", metrics.specificity, metrics.specificity_interval),
+        ("positive predictive value", metrics.ppv, metrics.ppv_interval),
+        ("negative predictive value", metrics.npv, metrics.npv_interval),
+    ]
+    rows = [["AUC", words.fixed(metrics.auc), words.interval(metrics.auc_interval, words.fixed)]]
+    rows += [[name, _percent(value), words.interval(bounds, _percent)] for name, value, bounds in rates]
+    if calibration := metrics.calibration:
+        show = partial(words.fixed, decimals=2)
+        rows += [
+            [
+                "calibration slope (ideally 1)",
+                show(calibration.slope),
+                words.interval(calibration.slope_interval, show),
+            ],
+            [
+                "calibration intercept (ideally 0)",
+                show(calibration.intercept),
+                words.interval(calibration.intercept_interval, show),
+            ],
+            ["Brier score", words.fixed(metrics.brier, 4), ""],
+        ]
+    return TextTable([f"positive class: {metrics.positive}", "value", "95% interval"], rows, "lrr")
