@@ -31,7 +31,7 @@ class BoostingPath(EnsemblePath):
 
     def predict(self, z: Floats) -> Prediction:
         shape = (len(self.start), len(z))
-        blocks = self.ensemble.leaves_by_block(self.bins.apply(z), together=len(self.start))
+        blocks = self.ensemble.leaves(self.bins.apply(z), together=len(self.start))
         rounds = (each for leaves in blocks for each in self.leaf_values.take(leaves).reshape(-1, *shape))
         scores = self.start[:, None, None] + running_sums(rounds, self.trees // len(self.start), shape)
         if not self.classes:

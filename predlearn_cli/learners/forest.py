@@ -32,7 +32,7 @@ class ForestPath(EnsemblePath):
     offset: float | None  # the mean target; None with classes
 
     def predict(self, z: Floats) -> Prediction:
-        blocks = self.ensemble.leaves_by_block(self.bins.apply(z))
+        blocks = self.ensemble.leaves(self.bins.apply(z))
         trees = (self.leaf_values.take(leaves, axis=0) for block in blocks for leaves in block)
         means = running_sums(trees, self.trees, (len(z), self.leaf_values.shape[1])) / self.trees
         return Prediction(means.swapaxes(0, 1) if self.offset is None else self.offset + means[:, 0])
@@ -128,7 +128,7 @@ def _gradients(training: Training) -> Iterator[Floats]:
 
 def _leaves_by_tree(ensemble: Ensemble, binned: Ints) -> Iterator[Ints]:
     """Each row's leaf, counted from the tree's own first. Every leaf has a row."""
-    for block in ensemble.leaves_by_block(binned):
+    for block in ensemble.leaves(binned):
         yield from block - block.min(axis=1, keepdims=True)
 
 

@@ -43,12 +43,15 @@ class EnsemblePath(ModelPath):
             "many values; `nested-cv --importance` measures on held-out rows.",
         ]
 
+    def _splits(self) -> int:
+        return int(self.ensemble.splits[: self.trees[0]].sum())
+
     def _leaves(self) -> int:
-        return self.ensemble.splits_in(int(self.trees[0])) + int(self.trees[0])
+        return self._splits() + int(self.trees[0])
 
     def _gain_shares(self, encoding: Encoding) -> dict[str, float]:
         """Of the features that are split on, the greatest first."""
-        splits = self.ensemble.splits_in(int(self.trees[0]))
+        splits = self._splits()
         gains = np.bincount(self.ensemble.feature[:splits], self.gains[:splits])
         order = np.argsort(-gains, kind="stable")
         return {encoding.features[j].name: float(gains[j] / gains.sum()) for j in order if gains[j] > 0}

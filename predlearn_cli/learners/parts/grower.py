@@ -1,8 +1,8 @@
 """Growing trees with LightGBM, and reading them back as our own arrays."""
 
 import importlib
+import platform
 import re
-import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,9 +44,9 @@ def _lightgbm() -> Any:
         raise UserError(problem, "Run: pip install lightgbm") from None
     except OSError as error:
         remedy = {
-            "darwin": "Run: brew install libomp",
-            "win32": "Run: winget install Microsoft.VCRedist.2015+.x64",
-        }.get(sys.platform, "Run: sudo apt-get install libgomp1 (on Fedora: sudo dnf install libgomp)")
+            "Darwin": "Run: brew install libomp",
+            "Windows": "Run: winget install Microsoft.VCRedist.2015+.x64",
+        }.get(platform.system(), "Run: sudo apt-get install libgomp1 (on Fedora: sudo dnf install libgomp)")
         cause = str(error).partition("\n")[0]
         raise UserError(f"forest and boosting need the system's OpenMP library ({cause}).", remedy) from None
 
@@ -79,6 +79,8 @@ def _every_bin(bins: Bins, binned: Ints) -> Ints:
     # Its random cuts never fall just below the last bin, so an empty one goes last. Gaps have that place, if any.
     for j in bins.cuts:
         highest[j] += GAP < lowest[j] < highest[j]
+    if (lowest == highest).all():  # it fails if no feature has two bins
+        highest += 1
     return np.clip(np.arange(highest.max() + 1, dtype=np.uint8)[:, None], lowest, highest)
 
 
@@ -118,8 +120,7 @@ def read_trees(booster: Any, binned: Ints) -> Grown:
     _, first, rule = np.unique(sets.view(f"S{BYTE // 8}").ravel(), return_index=True, return_inverse=True)
     goes_right = np.unpackbits(sets[first], axis=1).astype(bool)
 
-    roots = np.where(splits > 0, first_split, first_leaf)
-    ensemble = Ensemble(roots, feature, rule, children, goes_right)
+    ensemble = Ensemble(splits, feature, rule, children, goes_right)
     return Grown(ensemble, text.field("leaf_value", float), text.field("split_gain", float))
 
 
