@@ -1,9 +1,8 @@
 """Which column does what: the target, the features, and those that name, group or order the rows."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import KeysView, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,15 @@ from predlearn_cli.data.builtin import BUNDLED, shipped
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
 from predlearn_cli.data.columns.column import Column, Kind
 from predlearn_cli.data.columns.labels import Labels, labels_of
-from predlearn_cli.data.formats.layout import named_like_id
+from predlearn_cli.data.formats.frame import read_frame
 from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.data.generators import GENERATORS
+from predlearn_cli.data.identifiers import UNLESS_INDEPENDENT, count_subjects, names_rows
+from predlearn_cli.data.identifiers import is_row_id as is_row_id
 from predlearn_cli.data.table import Table
 
 SAMPLE_STREAM = 1 << 30  # keeps a generator's draws apart from the folds'
+_UNFIT = {"date": "dates", "text": "free text", "empty": "empty"}
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,9 @@ class Request:
         return replace(self.overrides, expected=[self.target] if self.target else self.features or (), labels=labels)
 
     def table(self, seed: Sequence[int], reading: Reading | None = None) -> Table:
+        """Reads the rows, or draws them."""
         reading = reading or self.reading
         if self.frame is not None:
-            from predlearn_cli.data.formats.frame import read_frame
-
             return read_frame(self.frame, reading)
         if self.name in GENERATORS:
             generator = GENERATORS[self.name]
@@ -71,33 +72,36 @@ class Request:
 
 
 class Roles:
+    """A table's columns by their jobs: those that the request names, and those that are evident."""
+
     def __init__(self, request: Request, table: Table) -> None:
-        self.request, self.notes = request, list(table.notes)
+        self.request = request
         self.table = table
+        self.notes = list(table.notes)
+        self._refuse_unknown_missing()
+        self._row_ids = [column for column in table.columns if is_row_id(column)]
+        self.id = self._id()
         if request.drop_rows:
             self.table = self._without(request.drop_rows)
-            self.__dict__.pop("id", None)
+            self._row_ids = [self.table.column(column.name, "") for column in self._row_ids]
+            self.id = self.table.find(self.id.name) if self.id else None
         self.dropped_rows = len(table) - len(self.table)
         self.target = self._named(request.target or table.target, "target")
-        self.group, self.time = self._named(request.group, "group"), self._named(request.time, "time")
+        self.group = self._named(request.group, "group")
+        self.time = self._named(request.time, "time")
         self.folds = {name: self.table.column(name, key) for key, name in request.fold_columns.items()}
-        self.categorical, self.logged = self._each("categorical"), self._each("log_columns")
+        self.categorical = self._each("categorical")
+        self.logged = self._each("log_columns")
         self.features, self.left_out = self._features()
+        self._group_by_subject()
         for column in self.logged:
             if self.kind(column) != "number":
                 raise UserError(
                     f"'{column.name}' does not hold numbers.", "Take it off the list.", "dataset.log_columns"
                 )
 
-    @cached_property
-    def id(self) -> Column | None:
-        """The column that names rows: the one given, or else an evident one."""
-        name = self.request.id or (BUNDLED[self.request.name].id if self.request.name in BUNDLED else None)
-        used = {name_key(each) for each in [*(self.request.features or ()), self.request.target or ""]}
-        evident = (column for column in self.table.columns if name_key(column.name) not in used and is_row_id(column))
-        return self._named(name, "id") or next(evident, None)
-
     def row_names(self) -> list[str] | list[int]:
+        """From the id, or else the rows' numbers."""
         return self.id.texts() if self.id else self.table.row_numbers.tolist()
 
     def kind(self, column: Column) -> Kind:
@@ -116,15 +120,32 @@ class Roles:
     def _named(self, name: str | None, key: str) -> Column | None:
         return None if name is None else self.table.column(name, f"dataset.{key}")
 
-    def _each(self, key: str) -> list[Column]:
+    def _each(self, key: str) -> KeysView[Column]:
+        """The columns that a key lists, in order. Wide tables need the quick look-up of a dict."""
         names = getattr(self.request, key) or ()
-        return list(dict.fromkeys(self.table.column(name, f"dataset.{key}") for name in names))
+        return dict.fromkeys(self.table.column(name, f"dataset.{key}") for name in names).keys()
+
+    def _refuse_unknown_missing(self) -> None:
+        if isinstance(missing := self.request.overrides.missing, Mapping):
+            for name in missing:
+                self.table.column(name, "dataset.missing")
+
+    def _id(self) -> Column | None:
+        """The column that names rows: the one given, or else an evident one."""
+        request = self.request
+        if name := request.id or (BUNDLED[request.name].id if request.name in BUNDLED else None):
+            return self._named(name, "id")
+        used = {name_key(each) for each in [*(request.features or ()), request.target or ""]}
+        unused = (column for column in self._row_ids if name_key(column.name) not in used)
+        return next((column for column in unused if column.cells.is_index or names_rows(column)), None)
 
     def _without(self, names: Sequence[str]) -> Table:
         own = [str(name) for name in self.row_names()]
-        keys, dropped = [name_key(name) for name in own], {name_key(name) for name in names}
+        keys = [name_key(name) for name in own]
+        known = set(keys)
+        dropped = {name_key(name) for name in names}
         for name in names:
-            if name_key(name) not in keys:
+            if name_key(name) not in known:
                 remedy = suggest(name, own) if self.id else "Without `dataset.id`, rows are numbered from 1."
                 raise UserError(f"No row is named '{name}'.", remedy, "dataset.drop_rows")
         kept = np.flatnonzero([key not in dropped for key in keys])
@@ -135,10 +156,11 @@ class Roles:
 
     def _features(self) -> tuple[list[Column], dict[str, str]]:
         """The features, and the reason for each column that is left out unasked."""
-        ignored, listed = self._each("ignore"), self._each("features")
-        if self.target in [*listed, self.group, self.time] and self.target:
-            key = "features" if self.target in listed else "group" if self.target is self.group else "time"
-            raise UserError(f"'{self.target.name}' is the target.", "Name another column here.", f"dataset.{key}")
+        ignored = self._each("ignore")
+        listed = self._each("features")
+        for key, columns in (("features", listed), ("group", [self.group]), ("time", [self.time])):
+            if self.target and self.target in columns:
+                raise UserError(f"'{self.target.name}' is the target.", "Name another column here.", f"dataset.{key}")
         if self.request.features is not None:
             return [column for column in listed if column not in ignored], {}
         taken = {self.target, self.group, self.time, *self.folds.values(), *ignored}
@@ -152,22 +174,34 @@ class Roles:
         return features, left_out
 
     def _why_unfit(self, column: Column) -> str | None:
-        if column is self.id or (column not in self.categorical and is_row_id(column)):
+        if column is self.id or (column in self._row_ids and column not in self.categorical):
             return "row id"
         if column.cells.unnamed and 2 * column.count_present() < len(column):
             return "unnamed and mostly empty"
-        return {"date": "dates", "text": "free text", "empty": "empty"}.get(self.kind(column))
+        return _UNFIT.get(self.kind(column))
 
-
-def is_row_id(column: Column) -> bool:
-    """All distinct, and unnamed or named like an id."""
-    if not (column.cells.unnamed or column.name.startswith("Unnamed: ") or named_like_id(column.name)):
-        return False
-    values = column.cells.values
-    return len(np.unique(values)) == len(values)
+    def _group_by_subject(self) -> None:
+        """Makes a column that evidently names subjects the group, unless the request settles the folds itself."""
+        if self.request.independent or self.group or self.time or self.folds:
+            return
+        used = {self.target, *self._each("features")}
+        counts = {column: count_subjects(column) for column in self.table.columns if column not in used}
+        subjects = [column for column, count in counts.items() if count]
+        features = [column for column in self.features if not counts.get(column)]
+        if not subjects or not features:
+            return
+        self.group = min(subjects, key=counts.__getitem__)  # households, say, hold their members
+        self.left_out |= {column.name: "subject id" for column in subjects if column in self.features}
+        self.left_out.pop(self.group.name, None)
+        self.features = features
+        self.notes.append(
+            f"took {self.group.name} for the group, so the rows of each of its {counts[self.group]:,} values stay in "
+            f"one fold ({UNLESS_INDEPENDENT})"
+        )
 
 
 def measure(column: Column, dated: bool, logged: bool) -> Floats:
+    """The column's numbers or days, or their logarithms."""
     values = column.days if dated else column.numbers
     if not logged:
         return values

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predlearn_cli.core.archive import stored
-from predlearn_cli.core.arrays import Floats, row_blocks
+from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import UNSEEN, Feature
 from predlearn_cli.core.errors import UserError, counted, listing, suggest
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.core.threads import share
 from predlearn_cli.data.cells import Missing, Reading
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.labels import codes_among
+from predlearn_cli.data.matrix import stack
 from predlearn_cli.data.roles import measure
 from predlearn_cli.data.table import Table
 
@@ -54,6 +54,7 @@ class Schema:
         )
 
     def columns(self, table: Table) -> list[Column]:
+        """The table's column for each feature."""
         names = [feature.name for feature in self.features]
         width = len(table.columns)
         if self.shape and table.shape and self.shape != table.shape:
@@ -72,60 +73,70 @@ class Schema:
                 )
             names = [str(int(name) - (int(name) > int(self.target))) for name in names]
         if absent := [name for name in names if table.find(name) is None]:
-            nearest = suggest(absent[0], [column.name for column in table.columns if column.name not in names])
+            wanted = set(names)
+            nearest = suggest(absent[0], [column.name for column in table.columns if column.name not in wanted])
+            remedy = "Add it under that name; an empty cell counts as missing."
+            if nearest.startswith("Did"):
+                remedy = nearest.replace("Did you mean", "Is it")
+            noun = "columns" if len(absent) > 1 else "column"
             raise UserError(
-                f"The model needs the column{'s' * (len(absent) > 1)} {listing((f'{name!r}' for name in absent), 20)}.",
-                nearest.replace("Did you mean", "Is it")
-                if nearest.startswith("Did")
-                else "Add it under that name; an empty cell counts as missing.",
-                table.context.source,
+                f"The model needs the {noun} {listing(map(repr, absent), 20)}.", remedy, table.context.source
             )
         return [table.column(name, "") for name in names]
 
     def matrix(self, table: Table) -> Floats:
-        return stack(
-            [
-                measure(column, feature.name in self.dated, feature.name in self.logged)
-                if feature.levels is None
-                else codes_among(column, feature.levels, UNSEEN)
-                for feature, column in zip(self.features, self.columns(table), strict=True)
-            ]
-        )
+        """The table's rows as the model's inputs. Numbers in another unit are refused."""
+        return stack(list(map(self._values, self.features, self.signs, self.columns(table))))
 
     def surprises(self, table: Table, x: Floats) -> Iterator[Notice]:
         """Signs that the table, read as `x`, is coded otherwise than the training file."""
-        for j, column in enumerate(self.columns(table)):
-            values, (low, high), sign = x[:, j], self.ranges[j], self.signs[j]
-            if self.features[j].levels is not None:
-                if len(rows := np.flatnonzero(values == UNSEEN)):
-                    levels = listing(sorted(set(np.array(column.texts())[rows])), 4)
-                    yield Notice(
-                        "unseen-level",
-                        f"In {counted(len(rows), 'row')}, '{column.name}' has a level that training did not: "
-                        f"{levels}. It counts as none of the known ones.",
-                    )
-            elif column.sign not in ("", sign) and (sign or column.sign == "%"):
-                yield Notice(
-                    "other-unit",
-                    f"'{column.name}' is in {column.sign} here, but was {f'in {sign}' if sign else 'plain numbers'} in "
-                    "training. Nothing is converted, except that 12% is read as 0.12.",
-                )
-            elif high > low and len(
-                rows := np.flatnonzero(np.maximum(low - values, values - high) > FAR * (high - low))
-            ):
-                yield Notice(
-                    "far-outside",
-                    f"In {counted(len(rows), 'row')}, first at {column.context.place(int(rows[0]))}, '{column.name}' "
-                    f"lies far outside its training range of {low:.5g} to {high:.5g}. Check its unit.",
-                )
+        columns = self.columns(table)
+        low, high = self.ranges.T
+        least, greatest = np.fmin.reduce(x), np.fmax.reduce(x)
+        is_category = np.array([feature.levels is not None for feature in self.features])
+        if len(empty := np.flatnonzero(np.isnan(least) & ~np.isnan(low))):
+            names = listing((f"'{columns[j].name}'" for j in empty), last=" and ")
+            yield Notice(
+                "empty-column",
+                f"No row has a value for {names}, as training did, so all count as missing. Check the export.",
+            )
+        for j in np.flatnonzero(is_category & (least == UNSEEN)):
+            rows = np.flatnonzero(x[:, j] == UNSEEN)
+            levels = listing(sorted({columns[j].spellings[code] for code in columns[j].codes[rows]}), 4)
+            yield Notice(
+                "unseen-level",
+                f"In {counted(len(rows), 'row')}, '{columns[j].name}' has a level that training did not: "
+                f"{levels}. It counts as none of the known ones.",
+            )
+        reach = np.where(~is_category & (high > low), FAR * (high - low), np.inf)
+        for j in np.flatnonzero(np.maximum(low - least, greatest - high) > reach):
+            rows = np.flatnonzero(np.maximum(low[j] - x[:, j], x[:, j] - high[j]) > reach[j])
+            yield Notice(
+                "far-outside",
+                f"In {counted(len(rows), 'row')}, first at {table.context.place(int(rows[0]))}, '{columns[j].name}' "
+                f"lies far outside its training range of {low[j]:.5g} to {high[j]:.5g}. Check its unit.",
+            )
+
+    def _values(self, feature: Feature, sign: str, column: Column) -> Floats:
+        if feature.levels is not None:
+            return codes_among(column, feature.levels, UNSEEN)
+        values = measure(column, feature.name in self.dated, feature.name in self.logged)
+        if feature.name not in self.dated and column.sign not in ("", sign) and (sign or column.sign == "%"):
+            trained = f"in {sign}" if sign else "plain numbers"
+            raise UserError(
+                f"'{column.name}' is in {column.sign} here, but was {trained} in training.",
+                "Convert it to the training file's unit.",
+                column.context.source,
+            )
+        return values
 
 
-def stack(columns: Sequence[Floats]) -> Floats:
-    """Columns side by side, filled in blocks that stay in the cache."""
-    matrix = np.empty((len(columns[0]), len(columns)))
-
-    def fill(part: slice) -> None:
-        matrix[part] = np.array([column[part] for column in columns], dtype=float).T
-
-    share(fill, row_blocks(*matrix.shape, least=1024))
-    return matrix
+def listed_codes(column: Column, levels: Sequence[str], name: str, remedy: str) -> Floats:
+    """The column's codes among levels that must hold all of its values. `name` is what the user calls that list."""
+    codes = codes_among(column, levels, UNSEEN)
+    if (codes == UNSEEN).any():
+        row = int((codes == UNSEEN).argmax())
+        raise UserError(
+            f"'{column.texts()[row]}' is not among {name}: {listing(levels, 12)}.", remedy, column.context.place(row)
+        )
+    return codes

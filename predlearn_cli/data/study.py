@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predlearn_cli.core.arrays import MAX_CELLS, Floats, Ints
-from predlearn_cli.core.dataset import UNSEEN, UNSUPERVISED, WITH_CLASSES, Dataset, Feature, Task
+from predlearn_cli.core.dataset import UNSUPERVISED, WITH_CLASSES, Dataset, Feature, Task
 from predlearn_cli.core.errors import UserError, counted, listing
 from predlearn_cli.core.inference.risk import Population
 from predlearn_cli.core.notices import Notice
-from predlearn_cli.data.cells import Reading
 from predlearn_cli.data.columns import numbers
 from predlearn_cli.data.columns.column import Column
-from predlearn_cli.data.columns.labels import codes_among, labels_of
-from predlearn_cli.data.formats.reader import read_table
+from predlearn_cli.data.columns.labels import labels_of
 from predlearn_cli.data.generators import GENERATORS
-from predlearn_cli.data.roles import Roles, measure
-from predlearn_cli.data.schema import Schema, stack
-from predlearn_cli.data.table import Table
+from predlearn_cli.data.grouping import Grouping, subject_groups, with_copies
+from predlearn_cli.data.holdout import read_holdout
+from predlearn_cli.data.matrix import matrix_behind, stack
+from predlearn_cli.data.roles import Roles
+from predlearn_cli.data.schema import Schema, listed_codes
 
 MAX_CLASSES = 1000
 MAX_LEVELS = 5000
@@ -34,59 +34,92 @@ class Study:
     hashes: dict[str, str]
     left_out: dict[str, str]
     notes: list[str]
-    bystanders: dict[str, Ints]  # codes of the columns that are not features, for spotting groups
+    other_columns: dict[str, Floats]  # those with no role, as numbers or codes: one of them may name groups
     fold_labels: dict[str, tuple[str, ...]]
     row_names: list[str] | None
     grouped_by: str | None = None  # what the folds keep together: a column's name, or "copied rows"
     dropped_rows: int = 0  # for having no target, or by name
     is_generated: bool = False
-    test: Dataset | None = None
+    is_independent: bool = False  # the user says that the rows are separate cases
+    notices: tuple[Notice, ...] = ()  # about copies that the folds cannot keep together
+    test: Dataset | None = None  # its classes are the training classes, and then any that it alone has
     test_notices: tuple[Notice, ...] = ()
     population: Population | None = None
 
     @property
     def inputs(self) -> int:
         """Columns after encoding."""
-        return sum(1 if feature.levels is None else len(feature.levels) for feature in self.data.features)
+        return _count_inputs(self.data.features)
 
 
 def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
-    table, request, notes = roles.table, roles.request, list(roles.notes)
+    """The rows that have a target, as numbers. `with_test` also reads `dataset.test`."""
+    table, request = roles.table, roles.request
+    notes = list(roles.notes)
     target = None if task in UNSUPERVISED else roles.target
     y, classes = (np.zeros(len(table)), ()) if target is None else _target(roles, target, task, notes)
     rows = np.flatnonzero(~np.isnan(y))
-    kept: Ints | slice = slice(None) if len(rows) == len(y) else rows
     if len(rows) < len(y):
         notes.append(f"dropped {counted(len(y) - len(rows), 'row')} with no target")
-    if not roles.features:
-        taken = {column.name: role for column, role in ((roles.group, "group"), (roles.time, "time")) if column}
-        reasons = listing(f"{name} ({reason})" for name, reason in (taken | roles.left_out).items())
-        raise UserError(
-            "No column is left to be a feature." + (f" Left out: {reasons}." if reasons else ""),
-            "List the ones to use in `dataset.features`.",
-            table.context.source,
-        )
+    _refuse_featureless(roles)
     features, columns = zip(*(_feature(roles, column, notes) for column in roles.features), strict=True)
+    _refuse_too_many_inputs(features, len(rows), request.name or table.context.source)
     folds = {name: roles.labels(column) for name, column in roles.folds.items()}
     data = Dataset(
-        x=stack([column[kept] for column in columns]),
-        y=y[kept].astype(int if classes else float),
+        x=_matrix(roles, columns, rows),
+        y=y[rows].astype(int if classes else float),
         features=features,
         task=task,
-        row_numbers=table.row_numbers[kept],
+        row_numbers=table.row_numbers[rows],
         classes=classes,
-        group=_complete(roles.group, roles.labels(roles.group).codes, rows).astype(int) if roles.group else None,
-        time=_complete(roles.time, _times(roles, roles.time), rows) if roles.time else None,
+        group=_group(roles, rows, notes),
+        time=_complete(roles.time, roles.time.order, rows) if roles.time else None,
         given_folds={name: _complete(roles.folds[name], each.codes, rows).astype(int) for name, each in folds.items()},
     )
-    overrides = request.overrides
-    schema = Schema(
-        features=features,
-        ranges=np.array(
-            [(np.fmin.reduce(column[kept]), np.fmax.reduce(column[kept])) for column in columns], dtype=float
-        ),
+    schema = _schema(roles, data, target)
+    is_generated = request.name in GENERATORS
+    grouping = Grouping(data.group, roles.group.name if roles.group else None)
+    if not (request.independent or is_generated):
+        grouping = with_copies(data, schema.ranges, grouping.by)
+    used = {*roles.features, roles.target, roles.group, roles.time, *roles.folds.values()}
+    study = Study(
+        data=replace(data, group=grouping.group),
+        schema=schema,
+        source=request.name or table.context.source,
+        hashes=table.hashes,
+        left_out=roles.left_out,
+        notes=[*notes, *grouping.notes],
+        other_columns={column.name: _numbers_or_codes(column)[rows] for column in table.columns if column not in used},
+        fold_labels={name: each.levels for name, each in folds.items()},
+        row_names=np.array(roles.id.texts(), dtype=object)[rows].tolist() if roles.id else None,
+        grouped_by=grouping.by,
+        dropped_rows=roles.dropped_rows + len(y) - len(rows),
+        is_generated=is_generated,
+        is_independent=request.independent,
+        notices=grouping.notices,
+        population=_population(roles, data),
+    )
+    if not request.test and request.test_frame is None:
+        return study
+    if not with_test:
+        return replace(study, notes=[*study.notes, "left the test file aside, as only `fit` uses it"])
+    test = read_holdout(request, schema, task)
+    return replace(
+        study,
+        test=test.data,
+        test_notices=test.notices,
+        hashes=study.hashes | test.hashes,
+        notes=study.notes + test.notes,
+    )
+
+
+def _schema(roles: Roles, data: Dataset, target: Column | None) -> Schema:
+    table, overrides = roles.table, roles.request.overrides
+    return Schema(
+        features=data.features,
+        ranges=_ranges(roles, data),
         target=target.name if target else None,
-        classes=classes,
+        classes=data.classes,
         id=roles.id.name if roles.id else None,
         logged=tuple(column.name for column in roles.logged),
         dated=tuple(column.name for column in roles.features if roles.is_dated(column)),
@@ -98,32 +131,21 @@ def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
         signs=tuple(column.sign if roles.kind(column) == "number" else "" for column in roles.features),
         shape=table.shape,
     )
-    used = {*roles.features, roles.target, roles.time, *roles.folds.values()}
-    study = Study(
-        data=data,
-        schema=schema,
-        source=request.name or table.context.source,
-        hashes=table.hashes,
-        left_out=roles.left_out,
-        notes=notes,
-        bystanders={column.name: np.array(column.cells.values[kept]) for column in table.columns if column not in used},
-        fold_labels={name: each.levels for name, each in folds.items()},
-        row_names=np.array(roles.id.texts(), dtype=object)[kept].tolist() if roles.id else None,
-        grouped_by=roles.group.name if roles.group else None,
-        dropped_rows=roles.dropped_rows + len(y) - len(rows),
-        is_generated=request.name in GENERATORS,
-        population=_population(roles, data),
-    )
-    _refuse_unusable(study)
-    if (request.test or request.test_frame is not None) and not with_test:
-        notes.append("left the test file aside, as only `fit` uses it")
-    elif request.test_frame is not None:
-        from predlearn_cli.data.formats.frame import read_frame
 
-        study = _with_test(study, read_frame(request.test_frame, request.reading))
-    elif request.test:
-        study = _with_test_file(study, request.test, request.reading)
-    return study
+
+def _ranges(roles: Roles, data: Dataset) -> Floats:
+    is_as_read = len(data) == len(roles.table) and not roles.logged
+    if is_as_read and all(roles.kind(column) == "number" for column in roles.features):
+        return np.array([column.extremes for column in roles.features], dtype=float)  # known already
+    return np.column_stack([np.fmin.reduce(data.x), np.fmax.reduce(data.x)])
+
+
+def _matrix(roles: Roles, columns: tuple[Floats, ...], rows: Ints) -> Floats:
+    """A file's own matrix serves as it is; a DataFrame's belongs to the caller, who may change it."""
+    if len(rows) < len(roles.table):
+        return stack(columns, rows)
+    whole = matrix_behind(columns) if roles.request.frame is None else None
+    return stack(columns) if whole is None else whole.astype(float, copy=False)
 
 
 def _target(roles: Roles, column: Column, task: Task, notes: list[str]) -> tuple[Floats, tuple[str, ...]]:
@@ -135,7 +157,9 @@ def _target(roles: Roles, column: Column, task: Task, notes: list[str]) -> tuple
     if column in roles.logged:
         raise UserError(f"The target '{column.name}' holds classes.", "Take it off the list.", "dataset.log_columns")
     if levels is not None:
-        return _among(column, tuple(levels), "`dataset.levels`", "Add it to the list, in its place."), tuple(levels)
+        if repeated := [level for level, count in Counter(levels).items() if count > 1]:
+            raise UserError(f"'{repeated[0]}' is listed twice.", "List each level once.", "dataset.levels")
+        return listed_codes(column, levels, "`dataset.levels`", "Add it to the list, in its place."), tuple(levels)
     if task == "ordinal" and not all(map(numbers.is_number, labels_of(column).levels)):
         example = listing(labels_of(column).levels)
         raise UserError(
@@ -176,20 +200,25 @@ def _labels(roles: Roles, column: Column, notes: list[str]) -> tuple[Floats, tup
     return labels.codes, labels.levels
 
 
-def _among(column: Column, levels: tuple[str, ...], name: str, remedy: str) -> Floats:
-    if repeated := [level for level, count in Counter(levels).items() if count > 1]:
-        raise UserError(f"'{repeated[0]}' is listed twice.", "List each level once.", "dataset.levels")
-    codes = codes_among(column, levels, UNSEEN)
-    if (codes == UNSEEN).any():
-        row = int((codes == UNSEEN).argmax())
-        raise UserError(
-            f"'{column.texts()[row]}' is not among {name}: {listing(levels, 12)}.", remedy, column.context.place(row)
-        )
-    return codes
+def _group(roles: Roles, rows: Ints, notes: list[str]) -> Ints | None:
+    if roles.group is None:
+        return None
+    codes = roles.labels(roles.group).codes
+    if roles.request.group is not None:
+        return _complete(roles.group, codes, rows).astype(int)
+    if gaps := int(np.isnan(codes[rows]).sum()):
+        notes.append(f"took {counted(gaps, 'row')} with no {roles.group.name} for a separate case each")
+    return subject_groups(codes[rows])
 
 
-def _times(roles: Roles, column: Column) -> Floats:
-    return column.days if column.kind in ("category", "text") else roles.values(column)
+def _numbers_or_codes(column: Column) -> Floats:
+    """NaN where missing. Nothing is refused, as the column is not used."""
+    if column.cells.spellings is None:
+        return column.cells.values
+    values = np.arange(len(column.spellings))
+    if column.kind == "number":
+        values = next((each for each in column.readings.values() if np.isfinite(each[column.present]).all()), values)
+    return np.where(column.present, values, np.nan)[column.codes]
 
 
 def _complete(column: Column, values: Floats, rows: Ints) -> Floats:
@@ -203,13 +232,29 @@ def _complete(column: Column, values: Floats, rows: Ints) -> Floats:
     return values[rows]
 
 
-def _refuse_unusable(study: Study) -> None:
-    if len(study.data) * study.inputs > MAX_CELLS:
+def _refuse_featureless(roles: Roles) -> None:
+    if roles.features:
+        return
+    taken = {column.name: role for column, role in ((roles.group, "group"), (roles.time, "time")) if column}
+    reasons = listing(f"{name} ({reason})" for name, reason in (taken | roles.left_out).items())
+    raise UserError(
+        "No column is left to be a feature." + (f" Left out: {reasons}." if reasons else ""),
+        "List the ones to use in `dataset.features`.",
+        roles.table.context.source,
+    )
+
+
+def _count_inputs(features: tuple[Feature, ...]) -> int:
+    return sum(1 if feature.levels is None else len(feature.levels) for feature in features)
+
+
+def _refuse_too_many_inputs(features: tuple[Feature, ...], rows: int, source: str) -> None:
+    inputs = _count_inputs(features)
+    if rows * inputs > MAX_CELLS:
         raise UserError(
-            f"With a column per level, {len(study.data):,} rows have {study.inputs:,} inputs, over the limit of "
-            f"{MAX_CELLS:,} cells.",
+            f"With a column per level, {rows:,} rows have {inputs:,} inputs, over the limit of {MAX_CELLS:,} cells.",
             "List the categories with most levels in `dataset.ignore`.",
-            study.source,
+            source,
         )
 
 
@@ -225,61 +270,3 @@ def _population(roles: Roles, data: Dataset) -> Population | None:
     if roles.features != inputs or not own_target:
         return None
     return replace(population, noise=0.0) if data.task in UNSUPERVISED else population
-
-
-def _with_test_file(study: Study, path: str, reading: Reading) -> Study:
-    """The test file may be saved as the training file was, or cleanly. Lines are skipped only if it fails with them."""
-    as_trained = replace(reading, decimal=None, usual_decimal=reading.decimal or study.schema.decimal)
-    unskipped = replace(as_trained, skip=0)
-    clean = replace(unskipped, header=None, separator=None, encoding=None, sheet=None)
-    attempts = [unskipped, *(each for each in (as_trained, clean) if each != unskipped)]
-    faults = []
-    for attempt in attempts:
-        try:
-            found = _with_test(study, read_table(path, attempt, "dataset.test"))
-        except UserError as fault:
-            faults.append(fault)
-        else:
-            return replace(found, notes=found.notes + ["applied `skip` to the test file too"] * bool(attempt.skip))
-    raise faults[1 if "dataset.skip" in faults[0].remedy and reading.skip else 0]
-
-
-def _with_test(study: Study, table: Table) -> Study:
-    schema, data, y = study.schema, study.data, np.zeros(len(table))
-    if schema.target is not None:
-        column = table.column(schema.target, "dataset.test")
-        if data.task == "classification":  # a class that only the test file has is simply never predicted
-            new = set(np.array(column.texts())[codes_among(column, data.classes, UNSEEN) == UNSEEN].tolist())
-            if new and not (codes_among(column, data.classes, UNSEEN) >= 0).any():
-                raise UserError(
-                    f"Its classes, {listing(sorted(new))}, are none of the training file's: {listing(data.classes)}.",
-                    "Spell them alike in both files.",
-                    table.context.source,
-                )
-            all_numbers = all(map(numbers.is_number, (*data.classes, *new)))
-            classes = (
-                tuple(sorted({*data.classes, *new}, key=lambda text: numbers.parse(text, ".") if all_numbers else text))
-                if new
-                else data.classes
-            )
-            data = replace(data, classes=classes, y=np.array([classes.index(name) for name in data.classes])[data.y])
-        if data.classes:
-            y = _among(column, data.classes, "the levels", "Add it to `dataset.levels`.")
-        else:
-            y = measure(column, False, schema.target in schema.logged).astype(float)
-    rows = np.flatnonzero(~np.isnan(y))
-    if not len(rows):
-        raise UserError("No test row has a target.", "Use `predict` for rows without one.", table.context.source)
-    notes = [f"dropped {counted(len(y) - len(rows), 'test row')} with no target"] if len(rows) < len(y) else []
-    x = schema.matrix(table)
-    test = Dataset(x[rows], y[rows].astype(data.y.dtype), data.features, data.task, rows + 1, data.classes)
-    hashes = study.hashes | {f"test_{key}": digest for key, digest in table.hashes.items()}
-    return replace(
-        study,
-        data=data,
-        schema=replace(schema, classes=data.classes),
-        test=test,
-        test_notices=tuple(replace(each, message=f"Test file: {each.message}") for each in schema.surprises(table, x)),
-        hashes=hashes,
-        notes=study.notes + notes,
-    )

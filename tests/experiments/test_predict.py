@@ -61,9 +61,9 @@ def test_a_number_in_the_wrong_unit_is_noticed(cli):
     assert "line 3" in cli.warnings("predict", model, cli.table("new.csv", kg=[3, 3600]))["far-outside"]
 
 
-def test_a_percentage_where_training_had_none_is_noticed(cli):
+def test_a_percentage_where_training_had_none_is_refused(cli):
     model = saved(cli, share=[0, 45, 100], y=[1, 2, 4.5])
-    assert "other-unit" in cli.warnings("predict", model, cli.table("new.csv", share=["45%"]))
+    assert "is in % here" in cli.refused("predict", model, cli.table("new.csv", share=["45%"]))
 
 
 def test_the_training_files_decimal_mark_settles_a_doubt(cli):

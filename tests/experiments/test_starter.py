@@ -36,3 +36,33 @@ def test_reading_overrides_go_into_the_config(cli):
     assert "dataset.decimal" in cli.refused("init", path, "--target", "y")
     config = cli.write(cli.ok("init", path, "--target", "y", "--set", "dataset.decimal=,"), "c.yaml")
     assert cli.record("describe", config)["columns"]["x"]["min"] == 1.125
+
+
+X, Y = np.random.default_rng(1).normal(size=(2, 60)).round(3)
+
+
+def test_missing_value_codes_go_into_the_config(cli):
+    path = cli.table(**{"dose: mg": [-999] * 4 + [*X[4:]]}, y=[*Y[:-3], -200, -200, -200])
+    text = cli.ok("init", path, "--target", "y")
+    assert 'missing: {"dose: mg": [-999], y: [-200]}' in text
+    assert cli.record("cv", cli.write(text, "c.yaml"))["dataset"]["rows"] == 57
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "proposed"),
+    [
+        ("hours-per-week", sorted(np.arange(60) % 40), False),
+        ("reaction time", np.abs(X), False),
+        ("birth_date", [f"19{40 + i}-01-15" for i in range(60)], False),
+        ("time", np.arange(60) / 2, True),
+        ("year", 2000 + np.arange(60) % 7, True),
+    ],
+)
+def test_only_a_time_is_proposed_as_one(cli, name, values, proposed):
+    assert ("# time:" in cli.ok("init", cli.table(x=X, y=Y, **{name: values}), "--target", "y")) == proposed
+
+
+def test_a_column_that_leaks_is_not_made_the_group(cli):
+    path = cli.table(x=X, grade_id=np.arange(60) % 10, y=[f"grade {i % 10}" for i in range(60)])
+    text = cli.ok("init", path, "--target", "y")
+    assert "group:" not in text and "# ignore: [grade_id]" in text

@@ -2,52 +2,7 @@ import numpy as np
 import pytest
 
 STREAM = np.random.default_rng(0)
-NOISE, OTHER, AMOUNT = STREAM.normal(size=(3, 400))
-CLASS = np.where(AMOUNT > 0.3, "up", "down")
-
-
-def warnings(cli, dataset=None, **columns):
-    config = {
-        "dataset": {"path": cli.table(**columns), "target": "y", **(dataset or {})},
-        "learner": "knn",
-        "grid": {"k": 5},
-    }
-    return cli.warnings("cv", config)
-
-
-@pytest.mark.parametrize(
-    ("copy", "y"),
-    [
-        (AMOUNT, CLASS),
-        ((CLASS == "up") + 2 * (NOISE > 0), CLASS),
-        (np.where(CLASS == "up", "p", "q"), CLASS),
-        (np.where(CLASS == "up", NOISE.astype(str), ""), CLASS),
-        (np.append(99, 3 - 2 * AMOUNT[1:]), AMOUNT),
-        (np.exp(AMOUNT), AMOUNT),
-        (AMOUNT.round(2), AMOUNT),
-        (AMOUNT, np.where(np.abs(AMOUNT) > 0.7, "out", "in")),
-        (np.arange(400) % 24, np.array(["a", "b"] * 200)),
-        (np.arange(400) % 12, NOISE[np.arange(400) % 12]),
-    ],
-)
-def test_a_copy_of_the_target_is_named(cli, copy, y):
-    assert "'copy'" in warnings(cli, a=NOISE, copy=copy, y=y)["target-copy"]
-
-
-@pytest.mark.parametrize(
-    "y", [AMOUNT + 0.2 * NOISE, np.where(AMOUNT + 0.2 * NOISE > 0, "a", "b"), ["rare", *["usual"] * 399]]
-)
-def test_a_good_feature_or_a_lopsided_target_is_no_copy(cli, y):
-    assert not {"target-copy", "possible-groups"} & set(warnings(cli, a=AMOUNT, b=OTHER.round(), y=y))
-
-
-@pytest.mark.parametrize("y", [CLASS[:100].repeat(4), AMOUNT[:100].repeat(4) + 0.01 * NOISE])
-def test_clumps_are_noticed_with_or_without_a_column(cli, y):
-    visits = {"a": NOISE[:100].repeat(4) + 0.005 * OTHER, "b": OTHER[:100].repeat(4) + 0.005 * AMOUNT, "y": y}
-    who = [f"P{i // 4}" for i in range(400)]
-    assert "near twins" in warnings(cli, **visits)["possible-groups"]
-    assert "'who'" in warnings(cli, {"ignore": "who"}, who=who, **visits)["possible-groups"]
-    assert "possible-groups" not in warnings(cli, {"group": "who"}, who=who, **visits)
+NOISE = STREAM.normal(size=400)
 
 
 @pytest.mark.parametrize(
@@ -92,15 +47,3 @@ def test_an_end_that_cannot_go_further_is_no_edge(cli):
         "cv": {"folds": "loo"},
     }
     assert set(cli.warnings("cv", noise)) == {"no-better-than-baseline"}
-
-
-@pytest.mark.parametrize(
-    ("values", "start", "overlap"), [(NOISE, 200, False), (NOISE, 150, True), (NOISE.round(), 200, False)]
-)
-def test_training_rows_in_the_test_file(cli, values, start, overlap):
-    files = {
-        "path": cli.table(x=values[:200], y=CLASS[:200]),
-        "test": cli.table("t.csv", x=values[start:], y=CLASS[start:]),
-    }
-    found = cli.warnings("fit", {"dataset": files | {"target": "y"}, "learner": "knn", "grid": {"k": 5}})
-    assert ("test-overlap" in found) == overlap

@@ -1,0 +1,95 @@
+"""The rows of `dataset.test`, read as the training rows were. They change nothing that is learned."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.dataset import UNSEEN, Dataset, Task
+from predlearn_cli.core.errors import UserError, counted, listing
+from predlearn_cli.core.notices import Notice
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.labels import codes_among, labels_of
+from predlearn_cli.data.formats.frame import read_frame
+from predlearn_cli.data.formats.reader import read_table
+from predlearn_cli.data.roles import Request, measure
+from predlearn_cli.data.schema import Schema, listed_codes
+from predlearn_cli.data.table import Table
+
+
+@dataclass(frozen=True)
+class Holdout:
+    data: Dataset  # its classes are the training classes, and then any that it alone has
+    hashes: dict[str, str]
+    notes: list[str]
+    notices: tuple[Notice, ...]
+
+
+def read_holdout(request: Request, schema: Schema, task: Task) -> Holdout:
+    """The test file may be saved as the training file was, or cleanly. Lines are skipped only if it fails with them."""
+    reading = request.reading
+    if request.test_frame is not None:
+        return _holdout(read_frame(request.test_frame, reading), schema, task)
+    as_trained = replace(reading, decimal=None, usual_decimal=reading.decimal or schema.decimal)
+    unskipped = replace(as_trained, skip=0)
+    clean = replace(unskipped, header=None, separator=None, encoding=None, sheet=None)
+    attempts = [unskipped, *(each for each in (as_trained, clean) if each != unskipped)]
+    faults = []
+    for attempt in attempts:
+        try:
+            found = _holdout(read_table(request.test or "", attempt, "dataset.test"), schema, task)
+        except UserError as fault:
+            faults.append(fault)
+        else:
+            if attempt.skip:
+                found.notes.append("applied `skip` to the test file too")
+            return found
+    raise faults[1 if "dataset.skip" in faults[0].remedy and reading.skip else 0]
+
+
+def _holdout(table: Table, schema: Schema, task: Task) -> Holdout:
+    y, classes = _target(table, schema, task)
+    rows = np.flatnonzero(~np.isnan(y))
+    if not len(rows):
+        raise UserError("No test row has a target.", "Use `predict` for rows without one.", table.context.source)
+    x = schema.matrix(table)
+    notices = list(schema.surprises(table, x))
+    if unseen := classes[len(schema.classes) :]:
+        count = counted(int((y >= len(schema.classes)).sum()), "row")
+        message = f"In {count}, the class is one that training did not have: {listing(unseen)}. It is never predicted."
+        notices.append(Notice("unseen-class", message))
+    return Holdout(
+        Dataset(x[rows], y[rows].astype(int if classes else float), schema.features, task, rows + 1, classes),
+        hashes={f"test_{key}": digest for key, digest in table.hashes.items()},
+        notes=[f"dropped {counted(len(y) - len(rows), 'test row')} with no target"] if len(rows) < len(y) else [],
+        notices=tuple(replace(each, message=f"Test file: {each.message}") for each in notices),
+    )
+
+
+def _target(table: Table, schema: Schema, task: Task) -> tuple[Floats, tuple[str, ...]]:
+    if schema.target is None:
+        return np.zeros(len(table)), ()
+    column = table.column(schema.target, "dataset.test")
+    if task == "classification":
+        return _with_unseen_classes(column, schema.classes)
+    if schema.classes:
+        return listed_codes(column, schema.classes, "the levels", "Add it to `dataset.levels`."), schema.classes
+    return measure(column, False, schema.target in schema.logged).astype(float), ()
+
+
+def _with_unseen_classes(column: Column, known: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:
+    codes = codes_among(column, known, UNSEEN)
+    is_unseen = codes == UNSEEN
+    if not is_unseen.any():
+        return codes, known
+    labels = labels_of(column)
+    levels, places = np.unique(labels.codes[is_unseen].astype(int), return_inverse=True)
+    unseen = [labels.levels[level] for level in levels]
+    if not (codes >= 0).any():
+        raise UserError(
+            f"Its classes, {listing(unseen)}, are none of the training file's: {listing(known)}.",
+            "Spell them alike in both files.",
+            column.context.source,
+        )
+    codes[is_unseen] = len(known) + places
+    return codes, (*known, *unseen)

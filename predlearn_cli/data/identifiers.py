@@ -1,0 +1,122 @@
+"""Columns that name rows or subjects, and so measure nothing. A name raises the question, and the values settle it."""
+
+import re
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.formats.layout import named_like_id
+
+MIN_SUBJECTS = 7  # the fewest that five outer and five inner folds can split
+MIN_WORDED_SUBJECTS = 15  # fewer plain words are more often school subjects, or kinds of customer
+UNLESS_INDEPENDENT = "`dataset.independent: true` turns this off"
+
+_NUMBER = r"(no|nr|nbr|num|number|#|code|key|id|uid|uuid|guid|identifier)"
+_PERSON = (
+    r"(subject|subj|patient|participant|person|individual|respondent|volunteer|user|customer|cust|client|speaker"
+    r"|donor|animal|mouse|rat)"
+)
+# Without a word such as 'id', these more often hold a count or a yes and no.
+_PERSON_IF_NUMBERED = r"(household|hh|family|child|student|pupil|employee|member|player|pat|pt|usubj)"
+_SUBJECT = re.compile(rf"{_PERSON}(name)?|(unique|study|anon)?({_PERSON}|{_PERSON_IF_NUMBERED}){_NUMBER}|id{_PERSON}")
+_NUMBERED = re.compile(rf".*{_NUMBER}|id.*")
+_COUNTER = re.compile(
+    rf"(serial|case|sample|specimen|record|row|obs|observation|entry|instance|seq|sequence){_NUMBER}?"
+    r"|(s|sl|sr|ser|ref|reference|item|line|order|ticket|invoice|account|roll|samplecode)(no|nr|num|number|#)"
+)
+_PANDAS_INDEX = re.compile(r"index|idx|level_\d+|\.\.\.1")
+_FIRST_UNNAMED = re.compile(r"unnamed 1|Unnamed: 0(\.\d+)*|__index_level_\d+__")
+_PUNCTUATION = re.compile(r"[^\w#]|_")
+
+
+def is_row_id(column: Column) -> bool:
+    """Whether the column is an index, or is named like an id or a counter and hardly repeats."""
+    name = column.name
+    if column.cells.is_index or _FIRST_UNNAMED.fullmatch(name):
+        return True
+    letters = _letters(name)
+    is_unnamed = column.cells.unnamed or name.startswith("Unnamed: ")
+    is_index = is_unnamed or bool(_PANDAS_INDEX.fullmatch(name.casefold()))
+    is_id = named_like_id(name) or bool(_SUBJECT.fullmatch(letters))
+    is_counter = bool(_COUNTER.fullmatch(letters))
+    if not (is_index or is_id or is_counter) or column.kind == "empty":
+        return False
+    values = _present(column)
+    distinct = len(np.unique(values))
+    numbers = _plain_numbers(column)
+    if is_unnamed and 2 * len(values) < len(column):
+        return False  # remarks in the margin
+    if numbers is not None and (numbers % 1).any():  # a measurement, as of the gas NO, unless it is in order
+        return distinct == len(values) and (is_unnamed or bool((np.diff(numbers) > 0).all()))
+    if numbers is not None and (is_index or is_counter) and _counts_rows(numbers, may_skip=is_index):
+        return True
+    if numbers is not None and letters in ("sample", "case"):  # may be a sample's size
+        return distinct == len(values) and bool((np.diff(numbers) > 0).all())
+    if len(values) - distinct <= max(len(values) / 10, 1 if distinct > 3 else 0):
+        return True
+    return (is_index or letters.endswith("id")) and distinct > 20 and 2 * distinct >= len(values)
+
+
+def names_rows(column: Column) -> bool:
+    """Whether each row has a value of its own."""
+    return len(np.unique(_present(column))) == len(column)
+
+
+def named_like_subject(name: str) -> bool:
+    """A bare `id` counts: where it repeats, it names whoever was measured repeatedly."""
+    letters = _letters(name)
+    return letters == "id" or bool(_SUBJECT.fullmatch(letters))
+
+
+def count_subjects(column: Column) -> int:
+    """How many subjects the column names, if it evidently names some of them repeatedly; else 0."""
+    if not named_like_subject(column.name) or column.kind in ("empty", "date"):
+        return 0
+    values, numbers = _present(column), _plain_numbers(column)
+    count = len(np.unique(values))
+    if len(values) - count <= max(1, len(values) / 100) or (numbers is not None and (numbers % 1).any()):
+        return 0
+    is_coded = numbers is not None or _NUMBERED.fullmatch(_letters(column.name)) or _holds_codes(column)
+    return count if count >= (MIN_SUBJECTS if is_coded else MIN_WORDED_SUBJECTS) else 0
+
+
+def _letters(name: str) -> str:
+    return _PUNCTUATION.sub("", name.casefold())
+
+
+def _present(column: Column) -> Floats | Ints:
+    """What tells the cells that are not missing apart."""
+    if column.cells.spellings is None:
+        numbers = _plain_numbers(column)
+        assert numbers is not None
+        return numbers
+    present: Ints = column.codes[column.present[column.codes]]
+    return present
+
+
+def _plain_numbers(column: Column) -> Floats | None:
+    """The cells that are not missing, if all are numbers. Unlike `Column.numbers`, it refuses nothing."""
+    values = column.cells.values
+    if column.cells.spellings is None and not column.context.reading.missing:
+        return values[~np.isnan(values)]
+    for parsed in column.readings.values():
+        if not np.isnan(parsed[column.present]).any():
+            numbers: Floats = parsed[column.codes[column.present[column.codes]]]
+            return numbers
+    return None
+
+
+def _holds_codes(column: Column) -> bool:
+    """Whether its labels are like P07 or AB, rather than words."""
+    labels = [column.spellings[index] for index in np.flatnonzero(column.present)[:200]]
+    return 2 * sum(len(label) <= 3 or any(map(str.isdigit, label)) for label in labels) > len(labels)
+
+
+def _counts_rows(numbers: Floats, may_skip: bool) -> bool:
+    """Whether whole numbers count the rows of a few tables that were joined, and perhaps shuffled or filtered."""
+    distinct = np.unique(numbers).astype(float)
+    if may_skip and len(distinct) >= 5 and np.mean(numbers[1:] > numbers[:-1]) >= 0.8:
+        return True
+    is_dense = len(distinct) >= 0.9 * (distinct[-1] - distinct[0] + 1)
+    return bool(is_dense and len(distinct) > 20 and 4 * len(distinct) >= len(numbers))
