@@ -13,13 +13,13 @@ from predlearn_cli.core.errors import UserError, suggest, system_errors
 from predlearn_cli.execution.files import write_atomically
 from predlearn_cli.execution.settings import Execution
 from predlearn_cli.experiments.cv import CrossValidation, cross_validate
-from predlearn_cli.experiments.data_scene import data_scene
 from predlearn_cli.experiments.describe import DataDescription, describe
 from predlearn_cli.experiments.fit import Fitted, fit
-from predlearn_cli.experiments.fit_scene import fit_scene
 from predlearn_cli.experiments.learning import LearningCurves, learning_curves
 from predlearn_cli.experiments.nested import Assessment, assess
 from predlearn_cli.experiments.results import Result
+from predlearn_cli.experiments.scenes.data import data_scene
+from predlearn_cli.experiments.scenes.fit import fit_scene
 from predlearn_cli.experiments.setup import read_roles
 from predlearn_cli.report.figures import data, errors, fits, style
 

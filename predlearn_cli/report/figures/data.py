@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from predlearn_cli.experiments.data_scene import MOST_POINTS, DataScene
+from predlearn_cli.experiments.scenes.data import MOST_POINTS, DataScene
 from predlearn_cli.report.figures import style
 from predlearn_cli.report.figures.fits import by_class, dots
 

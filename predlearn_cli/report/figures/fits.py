@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.experiments.fit_scene import Panel
+from predlearn_cli.experiments.scenes.fit import Panel
 from predlearn_cli.report import words
 from predlearn_cli.report.figures import style
 

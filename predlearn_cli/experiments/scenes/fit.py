@@ -12,7 +12,7 @@ from predlearn_cli.core.candidate import Candidate, Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.model import Model
-from predlearn_cli.experiments.data_scene import MOST_POINTS, axis_label
+from predlearn_cli.experiments.scenes.data import MOST_POINTS, axis_label
 from predlearn_cli.experiments.setup import Experiment
 
 MOST_OVERLAID = 6
