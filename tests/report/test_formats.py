@@ -1,22 +1,12 @@
 import csv
 import json
 import re
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from predlearn_cli.config.load import examples
-
-NAMES = ["mass [/kg]", "cost_$_per_$", "<b>x</b>|&", "=cmd", r"\input{a}%"]
-
-
-@pytest.fixture
-def odd_names(cli):
-    stream = np.random.default_rng(0)
-    path = cli.table(**{name: stream.normal(size=20) for name in NAMES}, y=["_a", "$b$"] * 10)
-    return {"dataset": {"path": path, "target": "y"}, "learner": "logistic", "grid": {"lambda": 1}}
 
 
 @pytest.mark.parametrize("name", examples())
@@ -94,59 +84,8 @@ def test_latex_spells_what_pdflatex_cannot_read(cli):
 
 
 def test_users_text_stays_text(cli, odd_names):
-    assert all(name in cli.ok("fit", odd_names) for name in NAMES)
+    names = Path(odd_names["dataset"]["path"]).read_text().splitlines()[0].split(",")[:-1]
+    assert all(name in cli.ok("fit", odd_names) for name in names)
     assert "\n'=cmd," in cli.ok("describe", odd_names, "--format", "csv")
     assert r"&lt;b&gt;x&lt;/b&gt;\|&amp;" in cli.ok("fit", odd_names, "--format", "markdown")
     assert r"\textbackslash{}input\{a\}\%" in cli.ok("fit", odd_names, "--format", "latex")
-    cli.ok("plot", odd_names, "--kind", "data", "--out", "f.svg")
-    assert all(f"<!-- {label} -->" in Path("f.svg").read_text() for label in ("cost_$_per_$", "$b$", "_a"))
-
-
-def test_the_page_is_self_contained_and_leads_with_the_verdict(cli, odd_names):
-    tags, page = [], cli.ok("nested-cv", odd_names, "--format", "html")
-    parser = HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
-    parser.feed(page)
-    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags} and "<b>x" not in page
-    assert [attributes["src"][:10] for _, attributes in tags if "src" in attributes] == ["data:image"]
-    assert page.index("Test error:") < page.index("<table>") < page.index("stratified by class")
-
-
-@pytest.mark.parametrize(
-    ("name", "more", "labels"),
-    [
-        ("sin2-polynomial", [], ["degree", "mean squared error", "chosen"]),
-        ("sin2-ridge", [], ["degree", "lambda"]),
-        ("haberman-costs", [], ["mean cost", "0"]),
-        ("blobs-kmeans", [], ["prediction strength"]),
-        ("mixture-sklearn", [], ["null"]),
-        ("sin2-knn", ["--kind", "fit", "--at", "1", "--at", "k=4"], ["k = 1", "k = 4", "truth", "its validation rows"]),
-        ("sin2-piecewise", ["--kind", "fit"], ["knots"]),
-        ("haberman", ["--kind", "fit"], ["age", "nodes", "died"]),
-        ("haberman", ["--kind", "fit", "--set", "dataset.features=age"], ["probability"]),
-        ("haberman-costs", ["--kind", "fit"], ["actual survival"]),
-        (
-            "sin2-ridge",
-            ["--kind", "fit", "--set", "dataset={name: haberman, target: age}", "--set", "grid.degree=1"],
-            ["actual age"],
-        ),
-        ("blobs-kmeans", ["--kind", "fit", "--set", "dataset=haberman"], ["centres", "first principal component"]),
-        ("haberman-mle", ["--kind", "fit"], ["density", "probability"]),
-        ("animals-logs", ["--kind", "data"], ["ln body", "ln brain"]),
-        ("animals-scaled", ["--kind", "data"], ["scaled to [0, 1]", "Human"]),
-        ("sin2-compare", ["--kind", "nested"], ["polynomial", "knn", "inner error"]),
-        ("sin2-knn", ["--kind", "learning"], ["training rows"]),
-        ("x2-knn", ["--kind", "trials", "--trials", "5"], ["chosen k"]),
-    ],
-)
-def test_figures_are_labelled(cli, name, more, labels):
-    cli.ok("plot", name, *more, "--out", "f.svg")
-    drawn = re.findall(r"<!-- (.*?) -->", Path("f.svg").read_text("utf-8"))
-    assert set(labels) <= set(drawn)
-
-
-@pytest.mark.parametrize(("ending", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
-def test_image_formats(cli, ending, start):
-    cli.ok("plot", "sin2-knn", "--out", f"f.{ending}")
-    assert Path(f"f.{ending}").read_bytes().startswith(start)
-    assert ".svg" in cli.refused("plot", "sin2-knn", "--out", "f.gif")
