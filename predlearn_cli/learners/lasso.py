@@ -56,7 +56,7 @@ class Lasso(Learner):
         # An input in small units enters only at a λ that much smaller.
         sd = np.where(training.encoding.is_number, design.sd, design.sd.max())[design.varies]
         depth = 1e-2 if inputs > rows else 1e-3 if inputs > rows / 10 else 1e-4
-        top = 1.01 * pulls.max() / self.mix  # with room for rounding
+        top = 1.25 * pulls.max() / self.mix  # a fold's own is a little higher, by chance
         bottom = depth * pulls.max() * max(sd.min() / sd.max(), 1e-8)
         values = sorted({float(f"{value:.3g}") for value in np.geomspace(bottom, top, GRID_SIZE)})
         if training.task == "regression" and inputs < grids.affordable_terms(rows) / 2:

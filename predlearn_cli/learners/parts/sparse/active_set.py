@@ -113,7 +113,7 @@ class ActiveSet:
         excess = (np.abs(self.gradient) - self.barrier) * self.per_sd
         excess[self.inverse.members] = 0
         violators: Ints = (excess > doubt).nonzero()[0]
-        most = 16 + len(self.inverse.members) // 4
+        most = 16 + len(self.inverse.members) // (1 if self.l2 else 4)
         if len(violators) > most:
             violators = violators[np.argsort(-excess[violators])[:most]]
         return violators

@@ -8,12 +8,13 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints, squared_norms
-from predlearn_cli.learners.parts.sparse.losses import SmoothLoss
+from predlearn_cli.learners.parts.sparse.losses import RowLoss, SmoothLoss
 
 DAMPING = 1e-10
 """Added to the diagonal, relatively. Dependent columns then give a very long step, on which one of them reaches 0."""
 
-BLOCK = 64
+FAINT = 1e-7  # a ridge below this, relatively, would cost Woodbury's identity too many digits
+BLOCK = 64  # members that enter at once
 
 
 class Inverse(ABC):
@@ -41,14 +42,18 @@ class Inverse(ABC):
 
 
 def inverse_among(loss: SmoothLoss, ridge: Floats, members: Ints) -> Inverse:
-    inverse = ByRows(loss, ridge) if outnumber_rows(loss, ridge, members) else Factored(loss, ridge)
+    inverse: Inverse = Factored(loss, ridge)
+    if isinstance(loss, RowLoss) and outnumber_rows(loss, ridge, members):
+        inverse = ByRows(loss, ridge)
     inverse.add(members)
     return inverse
 
 
 def outnumber_rows(loss: SmoothLoss, ridge: Floats, members: Ints) -> bool:
     """Whether the Hessian is better inverted through the rows, which needs a ridge."""
-    return len(members) > loss.rank_bound + BLOCK and bool(ridge[members].max() > 1e-7 * loss.sd[members].max() ** 2)
+    if not isinstance(loss, RowLoss) or len(members) <= 1.5 * loss.scores * loss.rows + BLOCK:
+        return False
+    return bool(ridge[members].max() > FAINT * loss.sd[members].max() ** 2)
 
 
 def without(values: Floats, position: int) -> Floats:
@@ -106,39 +111,53 @@ class Factored(Inverse):
 
 
 class ByRows(Inverse):
-    """By Woodbury's identity: (D + X Xᵀ)⁻¹ = S (I − U (I + UᵀU)⁻¹ Uᵀ) S, with S = D^−½ and U = S X."""
+    """For more members than rows, by Woodbury's identity: (D + X Xᵀ)⁻¹ = V − V X (I + Xᵀ V X)⁻¹ Xᵀ V, with V = D⁻¹.
 
-    def __init__(self, loss: SmoothLoss, ridge: Floats) -> None:
+    X is never built. Its line for a column and a score is that column times the score's line of the family's root.
+    """
+
+    def __init__(self, loss: RowLoss, ridge: Floats) -> None:
         super().__init__(loss, ridge)
-        self.scale = 1 / np.sqrt(np.where(ridge > 0, ridge, 1e-7) + DAMPING * loss.sd**2)  # an intercept has no ridge
-        self.root = np.zeros((0, loss.rank_bound))
-        self.core = np.eye(loss.rank_bound)  # (I + UᵀU)⁻¹
+        self.columns = loss.columns
+        self.root = loss.family.root(loss.frozen) / np.sqrt(loss.rows)  # (scores, scores, n)
+        # An intercept has no ridge, and borrows a faint one.
+        self.variances = 1 / (np.where(ridge > 0, ridge, FAINT) + DAMPING * loss.sd**2)
+        self.inner = np.eye(loss.scores * loss.rows)  # I + Xᵀ V X
+        self._core: Floats | None = None
+
+    @property
+    def core(self) -> Floats:
+        if self._core is None:
+            self._core = np.linalg.inv(self.inner)
+        return self._core
 
     def add(self, entering: Ints) -> None:
-        root = self.loss.root(entering)
-        root *= self.scale[entering, None]
-        if len(self.members):
-            self._update(root, 1)
-            self.root = np.vstack([self.root, root])
-        else:
-            self.core = np.linalg.inv(self.core + root.T @ root)
-            self.root = root
+        self._include(entering, 1)
         self.members = np.concatenate([self.members, entering])
 
     def remove(self, position: int) -> None:
-        self._update(self.root[[position]], -1)
-        self.root = without(self.root, position)
+        self._include(self.members[[position]], -1)
         self.members = without(self.members, position)
 
-    def _update(self, root: Floats, sign: int) -> None:
-        """The core, after adding sign × rootᵀ root to its inverse."""
-        along = root @ self.core
-        self.core -= np.dot(along.T, np.linalg.solve(sign * np.eye(len(root)) + along @ root.T, along))
+    def _include(self, members: Ints, sign: int) -> None:
+        scores, columns = np.divmod(members, len(self.columns))
+        for score in np.unique(scores):
+            own = scores == score
+            scaled = self.columns[columns[own]]
+            scaled *= np.sqrt(self.variances[members[own], None])
+            kernel = np.tile(np.dot(scaled.T, scaled), (len(self.root), len(self.root)))
+            line = self.root[score].ravel()
+            self.inner += sign * line[:, None] * kernel * line
+        self._core = None
 
     def times(self, vector: Floats) -> Floats:
-        scale = self.scale[self.members]
-        scaled = scale * vector
-        product: Floats = scale * (scaled - self.root @ (self.core @ (scaled @ self.root)))
+        variances = self.variances[self.members]
+        spread = np.zeros(len(self.variances))
+        spread[self.members] = variances * vector
+        scores = np.dot(spread.reshape(len(self.root), -1), self.columns)
+        inner = self.core @ np.einsum("sin,sn->in", self.root, scores).ravel()
+        back = np.einsum("sin,in->sn", self.root, inner.reshape(scores.shape))
+        product: Floats = variances * (vector - np.dot(back, self.columns.T).ravel()[self.members])
         return product
 
     def dof(self) -> float:

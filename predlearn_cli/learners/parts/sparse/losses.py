@@ -28,9 +28,9 @@ class Family(ABC):
     def curvature(self, residuals: Floats, score: int, others: Ints) -> Floats:
         """(others, n): second derivatives by one score and each of the others."""
 
-    def root(self, residuals: Floats, score: int) -> Floats:
-        """(scores, n): one line of L, where L Lᵀ is a row's matrix of second derivatives."""
-        root: Floats = np.sqrt(self.curvature(residuals, score, np.array([score])))
+    def root(self, residuals: Floats) -> Floats:
+        """(scores, scores, n): L, where L Lᵀ is a row's matrix of second derivatives."""
+        root: Floats = np.sqrt(self.curvature(residuals, 0, np.array([0])))[None]
         return root
 
 
@@ -89,9 +89,9 @@ class ManyClasses(Family):
         curvature: Floats = chances[score] * ((others == score)[:, None] - chances[others])
         return curvature
 
-    def root(self, residuals: Floats, score: int) -> Floats:
+    def root(self, residuals: Floats) -> Floats:
         chances = residuals + self.targets
-        root: Floats = np.sqrt(chances) * (np.eye(len(chances))[:, [score]] - chances[score])
+        root: Floats = np.sqrt(chances) * (np.eye(len(chances))[:, :, None] - chances[:, None, :])
         return root
 
 
@@ -100,7 +100,6 @@ class SmoothLoss(ABC):
 
     is_quadratic: bool
     sd: Floats  # (size,): of the column that each weight multiplies
-    rank_bound: int  # of the Hessian
 
     @abstractmethod
     def evaluate(self, weights: Floats) -> tuple[float, Floats]:
@@ -111,10 +110,6 @@ class SmoothLoss(ABC):
 
     @abstractmethod
     def hessian(self, down: Ints, across: Ints) -> Floats: ...
-
-    def root(self, members: Ints) -> Floats:
-        """(members, rank_bound): X, where X Xᵀ is the Hessian. Asked only if the members exceed the bound."""
-        raise NotImplementedError
 
 
 @dataclass
@@ -127,7 +122,6 @@ class Quadratic(SmoothLoss):
     def __post_init__(self) -> None:
         self.is_quadratic = True
         self.sd = np.sqrt(self.gram.diagonal())
-        self.rank_bound = len(self.pull)
 
     def evaluate(self, weights: Floats) -> tuple[float, Floats]:
         gradient = self.gram @ weights - self.pull
@@ -146,7 +140,6 @@ class RowLoss(SmoothLoss):
         self.scores, self.rows = family.targets.shape
         self.is_quadratic = family.is_quadratic
         self.sd = np.tile(np.sqrt(squared_norms(columns) / self.rows), self.scores)
-        self.rank_bound = family.targets.size
 
     def evaluate(self, weights: Floats) -> tuple[float, Floats]:
         total, self.residuals = self.family.evaluate(np.dot(weights.reshape(self.scores, -1), self.columns))
@@ -168,13 +161,6 @@ class RowLoss(SmoothLoss):
             weighted = columns * self.family.curvature(self.frozen, score, across_scores)
             block[own] = self._products(down_columns[own], weighted)
         return block
-
-    def root(self, members: Ints) -> Floats:
-        scores, columns = np.divmod(members, len(self.columns))
-        roots = np.array([self.family.root(self.frozen, score) for score in range(self.scores)]) / np.sqrt(self.rows)
-        root: Floats = roots[scores]
-        root *= self.columns[columns, None, :]
-        return root.reshape(len(members), -1)
 
     def _products(self, chosen: Ints, others: Floats) -> Floats:
         """columns[chosen] @ othersᵀ. Gathering many columns costs more than a few products with all of them."""
