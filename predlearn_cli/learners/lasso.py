@@ -82,7 +82,7 @@ class Lasso(Learner):
         if smooth:
             penalties = [len(training.y) * value for value in smooth]
             paths.append(dense(_without_l1(training.task).fit_path(training, penalties)))
-        if sparse:
+        if len(sparse):
             fit = _regression if training.task == "regression" else _classification
             paths.append(fit(training, sparse, self.mix))
         return joined(paths)
@@ -196,7 +196,8 @@ def _gathered(optima: list[Optimum], covariance: Callable[[Ints], Floats]) -> tu
             leanings[:, places, index] = optimum.leanings
     tied = leanings.any(axis=(0, 2))
     if tied.any():
-        weights[:, tied] = least_norm(covariance(columns[tied]), weights[:, tied], leanings[:, tied])
+        cells = np.ix_(np.arange(len(weights)), tied, leanings.any(axis=(0, 1)))
+        weights[cells] = least_norm(covariance(columns[tied]), weights[cells], leanings[cells])
     return columns, weights
 
 

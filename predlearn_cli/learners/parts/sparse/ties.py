@@ -18,7 +18,24 @@ LINKED = 1e-7
 
 
 def least_norm(covariance: Floats, weights: Floats, leanings: Floats) -> Floats:
-    """From the covariance (k, k) of some columns, and their optimal weights and leanings (scores, k, G)."""
+    """From the covariance (k, k) of some columns, and their optimal weights and leanings (scores, k, G).
+
+    Copies of a column, which wide tables of rare events hold by the thousand, share their weight equally. So m of them
+    stand as one column, √m times as long, which keeps both the fit and the norm.
+    """
+    variances = covariance.diagonal()
+    is_copy = np.abs(covariance) >= (1 - NULL) * np.maximum.outer(variances, variances)
+    originals, original_of, copies = np.unique(is_copy.argmax(axis=0), return_inverse=True, return_counts=True)
+    lengths = np.sqrt(copies)
+    shares = np.sign(covariance[originals[original_of], np.arange(len(variances))]) / lengths[original_of]
+    merged = np.zeros((len(weights), len(originals), weights.shape[2]))
+    np.add.at(merged, (slice(None), original_of), shares[:, None] * weights)
+    covariance = covariance[np.ix_(originals, originals)] * np.outer(lengths, lengths)
+    settled: Floats = shares[:, None] * _settled(covariance, merged, leanings[:, originals])[:, original_of]
+    return settled
+
+
+def _settled(covariance: Floats, weights: Floats, leanings: Floats) -> Floats:
     scores = len(weights)
     sd = np.sqrt(covariance.diagonal())
     correlation = covariance / np.outer(sd, sd)
