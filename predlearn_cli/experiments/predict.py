@@ -79,7 +79,7 @@ def predict(predictor: Predictor, config: Config, interval: float | None, model_
     schema, model = predictor.schema, predictor.model
     if interval is not None:
         _check_interval(predictor, interval)
-    table = config.request.table([config.keys.seed], schema.reading(config.request.reading))
+    table = config.request.table([config.keys.seed], schema.reading(config.request.reading)).with_empty_rows()
     x = schema.matrix(table)
     warnings = list(schema.surprises(table, x))
     decided, values = model.predict(x)

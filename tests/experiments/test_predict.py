@@ -137,3 +137,15 @@ def test_every_class_that_a_model_can_hold_is_in_a_stored_file():
         for tag in archive._CLASSES.keys() - checkpoints_only
         if not any(json.dumps(tag) in text for text in headers)
     ] == []
+
+
+def test_a_row_of_empty_cells_is_answered_under_its_number(cli):
+    model = saved(cli, a=[1, 2, 3, 4, 5], b=[2, 1, 5, 3, 0], y=[21, 12, 53, 34, 5])
+    lines = cli.ok("predict", model, cli.write("a,b\n1,0\n,\n0,1\n", "new.csv")).split()[1:]
+    assert [tuple(map(float, line.split(","))) for line in lines] == [(1, approx(1)), (2, approx(23)), (3, approx(10))]
+
+
+def test_a_long_table_shows_its_first_rows_and_says_so(cli):
+    model = saved(cli, x=[1, 2, 3], y=[1, 2, 4.5])
+    shown = cli.ok("predict", model, cli.table("new.csv", x=np.arange(3000) % 3), "--format", "table")
+    assert len(shown.splitlines()) < 60 and "first 50 of 3,000 rows" in shown
