@@ -1,7 +1,7 @@
 """`describe`: what is in the data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from predlearn_cli.config.settings import Config
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import WITH_CLASSES
+from predlearn_cli.core.errors import listing
 from predlearn_cli.core.preprocessing import outlying
 from predlearn_cli.core.record_fields import hidden
 from predlearn_cli.data.columns.column import Column
@@ -68,7 +69,7 @@ def describe(config: Config, roles: Roles) -> DataDescription:
         class_counts=counts,
         logged=[column.name for column in roles.logged],
         left_out=roles.left_out,
-        notes=roles.notes,
+        notes=[*roles.notes, *_about_codes(roles)],
         hashes=roles.table.hashes,
     )
     return DataDescription(command="describe", config=config, dataset=dataset, columns=columns, roles=roles)
@@ -82,10 +83,18 @@ def _described(roles: Roles) -> list[Column]:
     return columns if roles.request.features is None else [each for each in columns if each in used]
 
 
+def _about_codes(roles: Roles) -> Iterator[str]:
+    coded = [column for column in _described(roles) if roles.kind(column) == "number" and column.suspect_codes]
+    if coded:
+        found = listing(f"{', '.join(column.suspect_codes)} in {column.name}" for column in coded)
+        yield f"these look like missing-value codes, and count as numbers here until `missing` settles them: {found}"
+
+
 def _summary(roles: Roles, column: Column, row_names: Floats) -> ColumnSummary:
     kind = roles.kind(column)
     if kind in ("number", "empty"):
-        return _of_numbers(roles.values(column).astype(float, copy=False), row_names)
+        values = column.numbers_with_codes if column.suspect_codes else roles.values(column)
+        return _of_numbers(values.astype(float, copy=False), row_names)
     missing = len(column) - column.count_present()
     if kind == "date":
         days = column.days if column.has_clear_dates else np.array([np.nan])

@@ -139,7 +139,7 @@ def implied_task(roles: Roles) -> Task | None:
         return "classification"
     if target in roles.logged or roles.kind(target) == "date":
         return "regression"
-    values = target.numbers
+    values = target.numbers_with_codes
     if len(np.unique(values[:2000][~np.isnan(values[:2000])])) > AMBIGUOUS_LEVELS.stop:
         return "regression"
     present = values[~np.isnan(values)]
