@@ -49,13 +49,15 @@ class PredictionIntervals:
     @staticmethod
     def learn(data: Dataset, held_out: HeldOut) -> "PredictionIntervals":
         """Each half of the rows is normalised by the other half's factors, which have not seen its errors."""
-        held_out = held_out.take(np.random.default_rng(0).permutation(len(held_out.rows))[:MOST_ROWS])
+        stream = np.random.default_rng(0)
+        held_out = held_out.take(stream.permutation(len(held_out.rows))[:MOST_ROWS])
         rows = data.take(held_out.rows)
         residuals = rows.y - held_out.predicted
         sizes = replace(rows, y=np.abs(residuals))
         units = np.unique(held_out.rows if rows.group is None else rows.group, return_inverse=True)[1]
         normalised = residuals.copy()
-        for half in (units % 2 == 0, units % 2 == 1):
+        in_first = stream.permutation(units.max() + 1)[units] % 2 == 0
+        for half in (in_first, ~in_first):
             factors = _error_factors(sizes.take(np.flatnonzero(~half)), held_out.predicted[~half])
             normalised[half] /= _scale(factors, rows.x[half], held_out.predicted[half])
         by_unit = "rows" if data.group is None else "groups"
