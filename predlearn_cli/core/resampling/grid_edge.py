@@ -33,6 +33,8 @@ def grid_edge(curve: Curve, index: int, criterion: Criterion) -> Iterator[Notice
                 f"The chosen {key} = {value:g} is the {end} on the grid, and a better value may lie beyond it. "
                 f"Extend `grid.{key}` {direction}{proviso}.",
             )
+        elif option.simpler == ("low" if is_lowest else "high"):
+            continue  # a default grid starts from the simplest model there is
         elif criterion.fold_score or _still_falls(curve, index, key, axis if is_lowest else axis[::-1]):
             yield Notice(
                 GRID_EDGE,
