@@ -13,7 +13,6 @@ from predlearn_cli import __version__
 
 if TYPE_CHECKING:
     from predlearn_cli.api.conformance import check_learner
-
     from predlearn_cli.api.figures import plot
     from predlearn_cli.api.model import Model, load
     from predlearn_cli.api.results import CvResult, DescribeResult, FitResult, NestedCvResult

@@ -66,7 +66,10 @@ def test_a_closed_pipe_ends_quietly(format):
 
 @pytest.mark.parametrize(
     "work",
-    [["sin2-knn", "--trials", "5000"], ["sin2-compare", "--set", "dataset.n=20000", "--set", "outer.repeats=50"]],
+    [
+        ["sin2-knn", "--trials", "500", "--set", "outer.repeats=2"],
+        ["sin2-compare", "--set", "dataset.n=20000", "--set", "outer.repeats=50"],
+    ],
     ids=["processes", "threads"],
 )
 def test_ctrl_c_ends_quietly(tmp_path, work):
@@ -104,3 +107,14 @@ def test_outputs_are_checked_before_the_work_and_written_whole(cli, monkeypatch)
     monkeypatch.setattr(os, "replace", full_disk)
     assert "No space" in cli.refused("cv", "haberman", "--out", "r.json")
     assert os.listdir() == ["r.json"] and Path("r.json").read_text() == "before"
+
+
+@pytest.mark.parametrize(
+    ("more", "status"), [(["--max-error", "0.01"], 3), (["--out", "r.json"], 0), (["--set", "x=1"], 2)]
+)
+def test_a_closed_pipe_changes_neither_the_status_nor_the_files(tmp_path, more, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*PROGRAM, "cv", "sin2-knn", *more], stdout=writer, stderr=writer, cwd=tmp_path)
+    os.close(writer)
+    assert (done.returncode, (tmp_path / "r.json").exists()) == (status, "--out" in more)

@@ -1,4 +1,6 @@
 import json
+import ntpath
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -63,7 +65,10 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         (KNN + "grid: {k: {from: 1, to: 1e15}}\n", ["10,000"]),
         (KNN + "grid: {k: {from: 1, to: 5, step: 1e-300}}\n", ["10,000"]),
         (KNN + "grid: {k: 2, ties: first}\n", ["candidates"]),
-        (KNN, ["grid: {k:"]),
+        (KNN + "threshold: 90\n", ["line 3", "0.9 for 90%"]),
+        (KNN + "threshold: {recall: 0.9}\n", ["line 3", "sensitivity"]),
+        (KNN + "threshold: 0.3\n", ["line 3", "two classes"]),
+        (KNN + "cv: {gap: 2}\n", ["line 3", "dataset.time"]),
         (KNN + "grid: {k: 2}\ncv: {folds: 1}\n", ["line 4", "from 2 up"]),
         (KNN + "grid: {k: 2}\ncv: {folds: 99}\n", ["line 4", "99 rows"]),
         (KNN + "grid: {k: 2}\ncv: {holdout: 30}\n", ["line 4", "less than 1"]),
@@ -130,3 +135,15 @@ def test_the_json_schema_accepts_the_examples_and_rejects_a_slip(cli):
         {"grid": {"k": "many"}},
     ):
         assert not validator.is_valid({"dataset": "sin2", **slip})
+
+
+def test_a_merge_key_takes_a_list_of_mappings(cli):
+    text = "dataset: sin2\nlearner: knn\ncv: &a {folds: 3}\nouter: {<<: [*a, {folds: 4, repeats: 2}]}\n"
+    outer = load_config(cli.write(text, "c.yaml")).outer
+    assert (outer.folds, outer.repeats) == (3, 2)
+
+
+def test_data_on_another_drive_keeps_its_whole_path(cli, monkeypatch):
+    monkeypatch.setattr("os.path.relpath", lambda *_: ntpath.relpath("D:/data.csv", "C:/work"))
+    path = cli.table(x=[1, 2, 3])
+    assert cli.record("describe", path)["config"]["dataset"]["path"] == Path(path).resolve().as_posix()

@@ -108,3 +108,33 @@ def test_given_folds_must_respect_groups_and_time():
 def test_more_folds_than_rows():
     with pytest.raises(UserError, match="needs 5 rows, but has only 3"):
         Splitter(5).make(rows([0, 1, 2]), 0)
+
+
+def in_time(times):
+    n = len(times)
+    return Dataset(np.zeros((n, 1)), np.zeros(n), (Feature("x"),), "regression", np.arange(n) + 1, time=times)
+
+
+@pytest.mark.parametrize(
+    ("splitter", "first_test", "last_train"),
+    [
+        (Splitter(5, start=0.5), 25, 24),
+        (Splitter(5, start=0.5, gap=3), 25, 21),
+        (Splitter("loo", start=0.9, gap=1), 45, 43),
+        (Splitter(holdout=0.2, gap=2), 40, 37),
+    ],
+)
+def test_start_and_gap_count_rows_and_timestamps(splitter, first_test, last_train):
+    times = np.random.default_rng(0).permutation(100) // 2
+    data = in_time(times * 10.0)
+    folds = splitter.make(data, 0)
+    assert (times[folds.test_rows(0, 0)].min(), times[folds.train_rows(data, 0, 0)].max()) == (first_test, last_train)
+    assert sorted(folds.scored) == list(np.flatnonzero(times >= first_test))
+    for split in folds.splits:
+        assert times[folds.test_rows(*split)].min() - times[folds.train_rows(data, *split)].max() == splitter.gap + 1
+
+
+def test_a_gap_that_leaves_nothing_to_train_on():
+    data = in_time(np.arange(12.0))
+    with pytest.raises(UserError, match="shorter `gap`"):
+        Splitter(5, gap=2).make(data, 0).train_rows(data, 0, 0)

@@ -143,3 +143,18 @@ def test_verify_minds_numbers_and_choices_but_only_warns_of_versions(cli, study)
 def test_the_resolved_config_reruns(cli, arguments):
     cli.ok(*arguments, "--out", "r.json")
     assert cli.record("verify", "r.json")["differences"] == []
+
+
+def test_fit_is_never_gated_on_its_training_error(cli):
+    done = cli("fit", "sin2-knn", "--set", "grid.k=1", "--max-error", 0.01, "--out", "r.json")
+    assert done.status == 3 and "The CV error" in done.err and cli.record("verify", "r.json")["reproduced"]
+
+
+@pytest.mark.parametrize("command", ["select", "nested-cv"])
+def test_trials_keep_their_warnings_for_strict(cli, command):
+    assert cli(command, *CONFIG, "--set", "grid.degree=[3, 4]", "--trials", 2, "--strict").status == 3
+
+
+@pytest.mark.parametrize(("loss", "limit"), [("zero-one", 1), ("brier", 5), ("{costs: {died: {survived: 3}}}", 3)])
+def test_a_gate_that_cannot_fail_is_refused(cli, loss, limit):
+    assert "cannot fail" in cli.refused("cv", "haberman", "--set", f"loss={loss}", "--max-error", limit)

@@ -1,0 +1,93 @@
+"""How probabilities become answers, and the figures that rest on them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import predlearn
+from predlearn_cli.core.decision import ThresholdGoal
+
+LOGISTIC = {"target": "y", "learner": "logistic", "grid": {"lambda": 1}}
+
+
+@pytest.fixture(scope="module")
+def rare():
+    stream = np.random.default_rng(0)
+    x = stream.normal(size=1500)
+    return pd.DataFrame({"x": x, "y": np.where(stream.random(1500) < 1 / (1 + np.exp(3.2 - x)), "ill", "well")})
+
+
+@pytest.mark.parametrize("cv", [{"folds": 4}, {"folds": "loo"}])
+def test_balanced_answers_by_probability_over_training_share(rare, cv):
+    rows = predlearn.cv(rare[:300], target="y", learner="knn", grid={"k": 25}, loss="balanced", cv=cv).predictions()
+    shares = [(rows.actual[rows.fold != fold] == "ill").mean() for fold in rows.fold]
+    assert list(rows.predicted == "ill") == list(rows["p(ill)"] > shares)
+
+
+def test_a_saved_balanced_model_answers_alike(rare, tmp_path):
+    predlearn.fit(rare, **LOGISTIC, loss="balanced", save=tmp_path / "m.npz")
+    answers = predlearn.load(tmp_path / "m.npz").predict(rare)
+    assert list(answers.predicted == "ill") == list(answers["p(ill)"] > (rare.y == "ill").mean())
+
+
+def test_the_verdict_says_when_only_the_probabilities_beat_the_baseline(rare):
+    result = predlearn.nested_cv(rare, **LOGISTIC)
+    assert result.delivered.skill == "probabilities-only" and "probabilities do beat it" in " ".join(
+        str(result).split()
+    )
+    shuffled = rare.assign(x=np.random.default_rng(1).permutation(rare.x))
+    assert predlearn.nested_cv(shuffled, **LOGISTIC).delivered.skill == "none"
+    assert predlearn.nested_cv(rare, **LOGISTIC, loss="log").delivered.skill == "some"
+
+
+@pytest.mark.parametrize("command", ["cv", "nested-cv", "fit"])
+@pytest.mark.parametrize(("y", "said"), [([2.5] * 20, "target is constant"), ([0.5, 9, 9.5, 0] * 5, "no better than")])
+def test_a_useless_model_is_called_so_in_the_verdict(cli, command, y, said):
+    config = {"dataset": {"path": cli.table(x=range(20), y=y), "target": "y"}, "learner": "knn", "grid": {"k": [1, 2]}}
+    assert said in cli(command, config, "--out", "r.json").err.partition("Warning")[0]
+
+
+def test_auc_as_a_loss_is_taken_per_fold(rare):
+    result = predlearn.cv(rare, **LOGISTIC, loss="auc")
+    areas = [roc_auc_score(fold.actual == "ill", fold["p(ill)"]) for _, fold in result.predictions().groupby("fold")]
+    assert (result.winner.point.cv_error, result.baseline) == approx((1 - np.mean(areas), 0.5))
+    with pytest.raises(predlearn.Error, match="both classes"):
+        predlearn.cv(rare, **LOGISTIC, loss="auc", cv={"folds": "loo"})
+
+
+@pytest.mark.parametrize("positive", [None, "well"])
+def test_rates_and_calibration(rare, positive):
+    result = predlearn.nested_cv(rare, **LOGISTIC, threshold=0.9 if positive else 0.1, positive=positive)
+    found, rows, name = result.delivered.metrics, result.predictions(), positive or "ill"
+    actual, said, p = rows.actual == name, rows.predicted == name, rows[f"p({name})"]
+    assert list(said) == list(p >= (0.9 if positive else 0.1)) and found.positive == name
+    rates = (said[actual].mean(), 1 - said[~actual].mean(), actual[said].mean(), 1 - actual[~said].mean())
+    assert (found.sensitivity, found.specificity, found.ppv, found.npv) == approx(rates)
+    odds = np.log(p / (1 - p)).to_frame()
+    slope = LogisticRegression(C=1e12, tol=1e-10).fit(odds, actual).coef_[0, 0]
+    assert found.calibration.slope == approx(slope, rel=1e-4)
+    assert (1 / (1 + np.exp(-odds - found.calibration.intercept))).mean().item() == approx(actual.mean())
+
+
+@pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
+@pytest.mark.parametrize("least", [0.5, 0.9, 1])
+def test_a_learned_threshold_just_reaches_its_goal(measure, least):
+    stream = np.random.default_rng(0)
+    p, y = stream.integers(0, 21, 200) / 20, stream.integers(0, 2, 200)
+    counted = y == (measure == "sensitivity")
+    said = ThresholdGoal(measure, least).threshold(np.c_[1 - p, p], y, 1).decide(np.array([1 - p, p]))
+    reachable = [((p >= cut) == y)[counted].mean() for cut in np.arange(23) / 20 - 0.01]
+    assert (said == y)[counted].mean() == min(each for each in reachable if each >= least)
+
+
+def test_an_outer_folds_threshold_is_that_of_fit_on_its_training_rows(rare, tmp_path):
+    keywords = LOGISTIC | {"threshold": {"sensitivity": 0.8}, "loss": "log"}
+    nested = predlearn.nested_cv(rare, **keywords)
+    rows = nested.predictions()
+    fitted = predlearn.fit(rare[rows.fold != 1], **keywords, save=tmp_path / "m.npz")
+    assert fitted.threshold == nested.delivered.folds[0].threshold and f"{fitted.threshold:.4g}" in str(fitted)
+    answers = predlearn.load(tmp_path / "m.npz").predict(rare[rows.fold == 1])
+    assert list(answers.predicted) == list(rows.predicted[rows.fold == 1])
