@@ -1,6 +1,7 @@
 """The docs are run as they are written."""
 
 import re
+import shutil
 import sys
 import types
 
@@ -70,3 +71,12 @@ def test_every_warning_is_documented():
     codes = set(re.findall(r'Notice\(\s*"([a-z-]+)"', source))
     manual = (generate.ROOT / "docs" / "commands.md").read_text("utf-8")
     assert len(codes) > 5 and [code for code in codes if f"| `{code}` |" not in manual] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_runs(cli, page):
+    shutil.copy(generate.ROOT / "datasets" / "haberman.csv", "patients.csv")
+    code = "".join(blocks(generate.ROOT / page, "python"))
+    names = {}
+    exec(code, names)
+    assert 0.15 < names["result"].delivered.test_error < 0.3

@@ -80,7 +80,7 @@ def test_long_class_names_wrap_and_close_numbers_stay_apart(cli):
 def test_latex_spells_what_pdflatex_cannot_read(cli):
     path = cli.table(**{"Δx--2": [1, 2, 3, 5], "y": [4, 3, 2, 0]})
     text = cli.ok("fit", {"dataset": {"path": path, "target": "y"}, "learner": "linear"}, "--format", "latex")
-    assert r"$\Delta$x-{}-{}2 & $-$1 \\" in text and r"\texttt{nested-cv}" in text and text.isascii()
+    assert r"$\Delta$x-{}-{}2 & $-$1 & " in text and r"\texttt{nested-cv}" in text and text.isascii()
 
 
 def test_users_text_stays_text(cli, odd_names):
