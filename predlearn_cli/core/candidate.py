@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, ModelPath, Prediction, Training
 from predlearn_cli.core.notices import Notice, Remarks
-from predlearn_cli.core.preprocessing import Encoding, Preprocess
+from predlearn_cli.core.preprocessing import EncodedRows, Encoding, Preprocess
 
 Params = dict[str, Any]
 Predictions = Iterable[tuple[Sequence[int], Prediction]]
@@ -92,7 +92,9 @@ class Candidate:
         if self.learner.axis is None or self.is_complete:
             return self
         learner, _ = self.learner.at(self.grid[0] | {self.learner.axis.name: None})
-        proposed = learner.default_grid(self.prepare(data, seed, needs_dof=False, medians=_gap_fillers(data)))
+        proposed = learner.default_grid(
+            self.prepare(data, seed, needs_dof=False, medians=_gap_fillers(data), in_blocks=True)
+        )
         if self.learner.axis.name not in proposed:
             name = self.learner.axis.name
             raise UserError(f"{self.name} has no default values for {name}.", f"Add `grid: {{{name}: […]}}`.", "grid")
@@ -150,12 +152,28 @@ class Candidate:
         return grids, Remarks(skipped=skipped, at_limit=tuple(at_limit))
 
     def prepare(
-        self, data: Dataset, seed: int, needs_dof: bool, medians: Floats | None = None, overwrite: bool = False
+        self,
+        data: Dataset,
+        seed: int,
+        needs_dof: bool,
+        medians: Floats | None = None,
+        overwrite: bool = False,
+        in_blocks: bool = False,
     ) -> Training:
-        """Learns the preprocessing from these rows, and applies it to them."""
+        """Learns the preprocessing from these rows, and applies it to them; `in_blocks` where the learner allows."""
         encoding = self.preprocess.learn(data, medians, raw=self.learner.raw_inputs)
-        z = encoding.screen(data.x) if self.learner.raw_inputs else encoding.apply(data.x, overwrite)
+        z = self.inputs(encoding, data.x, overwrite, in_blocks)
         return Training(z, data.y, encoding, data.task, data.classes, seed, needs_dof)
+
+    def inputs(self, encoding: Encoding, x: Floats, overwrite: bool = False, in_blocks: bool = False) -> Floats:
+        """A training set's z."""
+        if self.learner.raw_inputs:
+            return encoding.screen(x)
+        no_value = {self.learner.axis.name: None} if self.learner.axis else {}
+        learners = (self.learner.at(params | no_value)[0] for params in self.grid)
+        if in_blocks and all(learner.reads_in_blocks(encoding) for learner in learners):
+            return cast(Floats, EncodedRows(x, encoding))
+        return encoding.apply(x, overwrite)
 
     def fit(self, data: Dataset, seed: int, rows: Ints | None = None, for_new_rows: bool = True) -> GridFit:
         """Preprocessing and every path, from scratch: on all rows, or on a fold's `rows` (then without DoF).
@@ -167,7 +185,7 @@ class Candidate:
         if kept is not None:
             own = own.take(kept)
         medians = None if rows is None and for_new_rows else _gap_fillers(data)
-        training = self.prepare(own, seed, rows is None, medians, overwrite=own is not data)
+        training = self.prepare(own, seed, rows is None, medians, overwrite=own is not data, in_blocks=True)
         grids, remarks = self.feasible(len(own), training.encoding)
         paths = [(each.indices, each.learner.fit_path(training, each.values)) for each in grids]
         class_sizes = own.class_sizes

@@ -46,7 +46,7 @@ def option(kind: Any, default: Any, help: str, **more: Any) -> Any:
 class Training:
     """One training set, preprocessed."""
 
-    z: Floats  # (n, m)
+    z: Floats  # (n, m); only its length and slices of its rows, for a learner that `reads_in_blocks`
     y: Floats  # (n,)
     encoding: Encoding
     task: Task
@@ -172,6 +172,10 @@ class Learner(ABC):
     def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         """Why this value cannot be fitted on so many rows."""
         return None
+
+    def reads_in_blocks(self, encoding: Encoding) -> bool:
+        """Whether z need never be built whole, since all but `leave_one_out` take it in slices of rows."""
+        return False
 
     # Exact shortcuts. Each may decline by returning None, and validation then refits.
 

@@ -38,15 +38,24 @@ class Encoding:
     def apply(self, x: Floats, overwrite: bool = False) -> Floats:
         """`overwrite` says that x is a copy, which may be overwritten."""
         x = self.screen(x)
-        plain = self.is_number.all()
-        raw = x if plain else x[:, self.source]
-        if np.isnan(raw.sum()):
-            raw = np.where(np.isnan(raw), self.fill, raw)
-        z: Floats = np.subtract(raw, self.offset, order="C", out=raw if overwrite and plain else None)
-        z *= self.factor
-        if not plain:
-            np.copyto(z, raw == self.level, where=~self.is_number)
+        if self.is_number.all():
+            return self._scaled(x, slice(None), overwrite)
+        z = np.zeros((len(x), len(self.source)))
+        numbers = np.flatnonzero(self.is_number)
+        z[:, numbers] = self._scaled(x[:, self.source[numbers]], numbers, overwrite=True)
+        z[self._indicators.set_by(x)] = 1
         return z
+
+    def _scaled(self, numbers: Floats, inputs: Ints | slice, overwrite: bool) -> Floats:
+        if np.isnan(numbers.sum()):
+            numbers = np.where(np.isnan(numbers), self.fill[inputs], numbers)
+        z: Floats = np.subtract(numbers, self.offset[inputs], order="C", out=numbers if overwrite else None)
+        z *= self.factor[inputs]
+        return z
+
+    @cached_property
+    def _indicators(self) -> "_Indicators":
+        return _Indicators(self)
 
     @cached_property
     def is_number(self) -> Bools:
@@ -70,6 +79,40 @@ class Encoding:
         """Inputs back in the data's units."""
         raw: Floats = self.offset + z / np.where(self.factor > 0, self.factor, np.inf)
         return raw
+
+
+class _Indicators:
+    """Looks up each cell's indicator, so that the work does not grow with the number of levels."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self.inputs = np.flatnonzero(~encoding.is_number)
+        sources = encoding.source[self.inputs]
+        self.columns, first = np.unique(sources, return_index=True)
+        self.missing = encoding.fill[self.inputs[first]]
+        self.stride = self.missing.max() + 2  # leaves a gap between categories for the code of an unseen level
+        self.keys = sources * self.stride + encoding.level[self.inputs]  # ascending
+
+    def set_by(self, x: Floats) -> tuple[Ints, Ints]:
+        """The rows and inputs that are 1."""
+        codes = x[:, self.columns]
+        keys = self.columns * self.stride + np.where(np.isnan(codes), self.missing, codes)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        is_known = self.keys[places] == keys
+        return np.nonzero(is_known)[0], self.inputs[places[is_known]]
+
+
+@dataclass(frozen=True)
+class EncodedRows:
+    """Stands in for z where that would be huge: rows are encoded as they are asked for."""
+
+    x: Floats
+    encoding: Encoding
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, rows: slice) -> Floats:
+        return self.encoding.apply(self.x[rows])
 
 
 @dataclass(frozen=True)

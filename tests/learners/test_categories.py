@@ -1,5 +1,6 @@
 """Tables that are mostly categories, which k-NN and least squares treat in ways of their own."""
 
+import tracemalloc
 from types import SimpleNamespace
 
 import numpy as np
@@ -102,3 +103,20 @@ def test_solving_for_the_levels_first_changes_no_number(others, scale, monkeypat
     monkeypatch.setattr("predlearn_cli.learners.parts.many_levels.MANY_LEVELS", 20)
     assert has_many_levels(rows.encoding)
     assert_allclose(results(), expected, rtol=1e-8, atol=1e-10)
+
+
+@pytest.mark.parametrize("name", ["ridge", "linear"])
+def test_a_category_of_many_levels_is_never_encoded_whole(name):
+    stream = np.random.default_rng(0)
+    x = np.c_[stream.normal(size=8000), np.arange(8000) % 1000]
+    features = (Feature("a"), Feature("shop", tuple(map(str, range(1000)))))
+    data = Dataset(x, 2 * x[:, 0] + np.sin(x[:, 1]), features, "regression", np.arange(8000))
+    tracemalloc.start()
+    try:
+        fit = Candidate("", LEARNERS[name](), [{}], Preprocess()).completed(data, 0).fit(data, 0)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    ((_, prediction),) = fit.predictions(x[:50])
+    assert_allclose(prediction.values[:, 0], data.y[:50], atol=1e-3)
+    assert peak < 8000 * 1000 * 8 / 4
