@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
-from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.nested import Nesting
 from predlearn_cli.execution import fingerprint, local, processes
 
 NESTED = ("nested-cv", "sin2-compare", "--format", "json")
@@ -51,7 +51,7 @@ def folds_run(monkeypatch):
     class Log(list):
         stop_at = None
 
-    log, outer_fold = Log(), Procedure.outer_fold
+    log, outer_fold = Log(), Nesting.outer_fold
 
     def logged(*arguments):
         if len(log) == log.stop_at:
@@ -59,7 +59,7 @@ def folds_run(monkeypatch):
         log.append(1)
         return outer_fold(*arguments)
 
-    monkeypatch.setattr(Procedure, "outer_fold", logged)
+    monkeypatch.setattr(Nesting, "outer_fold", logged)
     return log
 
 

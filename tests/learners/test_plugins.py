@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 from importlib import import_module, invalidate_caches
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,9 +16,6 @@ from predlearn_cli.learners import LEARNERS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text("utf-8")
 SOURCE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[0]
-if not find_spec("predlearn"):
-    SOURCE = SOURCE.replace("from predlearn import", "from predlearn_cli.core.archive import stored\n#")
-    SOURCE = SOURCE.replace("import numpy", "from predlearn_cli.core.learner import *\nimport numpy")
 CONFIG = {"dataset": {"name": "sin2", "n": 200}, "learner": "kernel", "grid": {"width": [0.001, 0.1, 3]}}
 
 
