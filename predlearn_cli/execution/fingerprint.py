@@ -15,6 +15,7 @@ import cloudpickle
 import numpy as np
 
 import predlearn_cli
+from predlearn_cli.config.settings import CandidateSettings
 from predlearn_cli.core import plugins
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.errors import UserError
@@ -53,7 +54,7 @@ class Ingredients(cloudpickle.Pickler):  # type: ignore[misc]
 
     def persistent_id(self, item: Any) -> int | None:
         """Anything but None stops the walk at this item."""
-        if isinstance(item, Candidate):
+        if isinstance(item, Candidate | CandidateSettings):
             self.grids[id(item.grid)] = item.grid
             item = item.learner
         if isinstance(item, Learner):
