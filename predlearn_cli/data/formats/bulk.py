@@ -119,9 +119,17 @@ class Bulk:
         return _Pass(columns, is_plain, proves_mark, is_doubtful)
 
     def _columns(self, as_numbers: Bools, numbers: Floats, codes: Ints, spellings: list[dict[str, int]]) -> list[Cells]:
-        plain = ((values, None) for values in numbers)
-        spelled = ((values, list(map(tidy, known))) for values, known in zip(codes, spellings, strict=True))
-        return [
-            Cells(self.layout.column_name(j), *next(plain if is_plain else spelled), unnamed=not self.layout.names[j])
-            for j, is_plain in enumerate(as_numbers)
-        ]
+        extremes = zip(np.fmin.reduce(numbers, axis=1).tolist(), np.fmax.reduce(numbers, axis=1).tolist(), strict=True)
+        plain = zip(numbers, extremes, strict=True)
+        spelled = zip(codes, spellings, strict=True)
+        columns = []
+        for j, is_plain in enumerate(as_numbers):
+            name = self.layout.column_name(j)
+            unnamed = not self.layout.names[j]
+            if is_plain:
+                values, ends = next(plain)
+                columns.append(Cells(name, values, unnamed=unnamed, extremes=ends))
+            else:
+                values, known = next(spelled)
+                columns.append(Cells(name, values, list(map(tidy, known)), unnamed=unnamed))
+        return columns
