@@ -19,32 +19,50 @@ Summary = Callable[[Floats], float]
 
 def totals_rows(columns: Sequence[Column]) -> list[int]:
     """Labelled rows whose numbers bear the label out; or the last row, on either kind of evidence alone."""
-    columns, last = columns[:MOST_COLUMNS], len(columns[0]) - 1
-    if last < 2:
+    columns = columns[:MOST_COLUMNS]
+    if len(columns[0]) < 3:
         return []
     numbers = list(_numbers(columns))
+    return _labelled_sums(columns, numbers) or _labelled_mean(columns, numbers) or _unlabelled_sum(columns, numbers)
 
-    def borne_out(row: int, others: slice, summary: Summary) -> bool:
-        sums = [_sums_up(values[row], values[others], summary, 5e-3) for values in numbers if abs(values[row]) > 0]
-        return 2 * sum(sums) > len(sums)
 
+def _labelled_sums(columns: Sequence[Column], numbers: list[Floats]) -> list[int]:
+    """A subtotal sums the rows since the one before, or those up to the next."""
+    last = len(columns[0]) - 1
     for _, rows in _labelled(columns, _SUM):
-        edges = [-1, *rows, last + 1]  # a subtotal sums the rows since the one before, or up to the next
-        above, below = ([slice(a + 1, b) for a, b in pairwise(edges)][start:] for start in (0, 1))
-        if rows == [last] or any(
-            all(borne_out(row, block, np.sum) for row, block in zip(rows[:3], blocks, strict=False))
-            for blocks in (above, below)
-        ):
+        if rows == [last]:
             return rows
+        between = [slice(start + 1, stop) for start, stop in pairwise([-1, *rows, last + 1])]
+        for parts in (between, between[1:]):
+            if all(_is_borne_out(numbers, row, part, np.sum) for row, part in zip(rows[:3], parts, strict=False)):
+                return rows
+    return []
+
+
+def _labelled_mean(columns: Sequence[Column], numbers: list[Floats]) -> list[int]:
+    """A rating of 'average' may well go with average numbers, but it seldom comes once, at the table's end."""
+    last = len(columns[0]) - 1
     for column, rows in _labelled(columns, _MEAN):
-        # A rating of 'average' may well go with average numbers, but it seldom comes once, at the table's end.
-        is_apart = len(rows) == 1 and rows[0] > last - 5
-        if is_apart and (borne_out(rows[0], slice(rows[0]), np.mean) or (rows == [last] and column.kind != "category")):
+        if len(rows) > 1 or rows[0] <= last - 5:
+            continue
+        if _is_borne_out(numbers, rows[0], slice(rows[0]), np.mean) or (rows == [last] and column.kind != "category"):
             return rows
-    has_gap = any(_is_blank(column, last) for column in columns)
+    return []
+
+
+def _unlabelled_sum(columns: Sequence[Column], numbers: list[Floats]) -> list[int]:
+    """Two columns must sum to the last row exactly; or one, if that row also has a gap."""
+    last = len(columns[0]) - 1
+    needed = 1 if any(_is_blank(column, last) for column in columns) else 2
     telling = [each for each in numbers if abs(each[last]) > 0 and np.count_nonzero(np.nan_to_num(each[:500])) > 4]
-    sums = [_sums_up(values[last], values[:last], np.sum, 1e-6) for values in telling]
-    return [last] if sum(sums) >= 2 - has_gap and 2 * sum(sums) > len(sums) else []
+    summing = sum(_sums_up(values[last], values[:last], np.sum, 1e-6) for values in telling)
+    return [last] if summing >= needed and 2 * summing > len(telling) else []
+
+
+def _is_borne_out(numbers: list[Floats], row: int, others: slice, summary: Summary) -> bool:
+    """In most columns, allowing for rounding."""
+    sums = [_sums_up(values[row], values[others], summary, 5e-3) for values in numbers if abs(values[row]) > 0]
+    return 2 * sum(sums) > len(sums)
 
 
 def _labelled(columns: Sequence[Column], label: re.Pattern[str]) -> Iterator[tuple[Column, list[int]]]:
