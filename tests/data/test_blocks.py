@@ -47,7 +47,7 @@ COLUMNS = [
     lambda stream: f"{stream.normal():.2f}",
     lambda stream: f"{stream.uniform(1, 900):.3f}",
     lambda stream: repr(float(stream.normal() * 1e-5)),
-    lambda stream: ("red", "dark blue", '"green"')[stream.integers(3)],
+    lambda stream: ("red", "dark blue", '"green"', '"""off""white"')[stream.integers(4)],
 ]
 
 
@@ -69,8 +69,9 @@ def messy_file(stream):
     if stream.random() < 0.3:
         odd_row = pick([], [""] * len(columns), ["\xa0"] * len(columns), header, rows[0][1:], [*rows[0], "1"], ["```"])
         rows.insert(stream.integers(200, 240), odd_row)
-    tail = pick("", "", "", separator)
-    text = "\n".join(separator.join(cells) + tail for cells in [header, *rows]) + pick("\n", "")
+    header_end, row_end = (pick("", "", "", separator) for _ in range(2))
+    lines = [separator.join(header) + header_end, *(separator.join(cells) + row_end for cells in rows)]
+    text = "\n".join(lines) + pick("\n", "")
     overrides = pick({}, {}, {}, {"skip": [215]}, {"missing": ["-"]}, {"missing": {"a": ["-999", "."]}})
     overrides |= pick({}, {}, {"decimal": mark}, {"usual_decimal": pick(".", ",")})
     return text, Reading(separator=separator, **overrides)
@@ -97,7 +98,8 @@ def content(column):
         values = column.numbers if column.kind == "number" else labels_of(column).codes
     except UserError as error:
         return error.place
-    return column.name, column.kind, [None if np.isnan(value) else value for value in values.tolist()]
+    levels = labels_of(column).levels if column.kind == "category" else ()
+    return column.name, column.kind, levels, [None if np.isnan(value) else value for value in values.tolist()]
 
 
 @pytest.mark.parametrize("large_bytes", [0, 10**9], ids=["pyarrow", "numpy"])

@@ -40,15 +40,19 @@ class Block:
         breaks = np.flatnonzero(is_break)
         if separator == SPACES and (is_break[breaks - 1].any() or _has_other_space(text)):
             return None
-        if '"' in text:
-            quotes = np.flatnonzero(codes == _QUOTE)
-            if len(quotes) % 2 or not (is_break[quotes[::2] - 1].all() and is_break[quotes[1::2] + 1].all()):
+        quotes = np.flatnonzero(codes == _QUOTE) if '"' in text else breaks[:0]
+        if len(quotes):
+            is_edge = is_break | (codes == _QUOTE)  # a doubled quote closes and opens again
+            if len(quotes) % 2 or not (is_edge[quotes[::2] - 1].all() and is_edge[quotes[1::2] + 1].all()):
                 return None
             breaks = breaks[np.searchsorted(quotes, breaks) % 2 == 0]
         if len(breaks) != width * np.count_nonzero(is_line_end) or not is_line_end[breaks[width - 1 :: width]].all():
             return None
         codes[breaks] = _END
-        return Block(_unpadded(codes.tobytes().replace(b'"', b"")), width)
+        if len(quotes):
+            is_text = (np.arange(len(quotes)) % 2 == 0) & (codes[quotes - 1] == _QUOTE)  # the second of two
+            codes = np.delete(codes, quotes[~is_text])
+        return Block(_unpadded(codes.tobytes()), width)
 
     def __len__(self) -> int:
         return len(self.ends)

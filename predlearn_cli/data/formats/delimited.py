@@ -120,7 +120,7 @@ class _Body:
             lines = _lines(file, self.source.name)
             deque(islice(lines, line - 1), maxlen=0)
             while piece := file.read(size) + next(lines, ""):
-                block = Block.of_regular_text(piece, self.separator, len(self.layout.names))
+                block = self._at_once(piece)
                 if block and not self._needs_checking(block, line):
                     self.lines.append(line + np.arange(len(block)))
                     line += len(block)
@@ -129,6 +129,19 @@ class _Body:
                     block = self._checked(rows)
                 if block:
                     yield block
+
+    def _at_once(self, piece: str) -> Block | None:
+        """None unless the text is regular."""
+        width = len(self.layout.names)
+        extra = self.layout.usual_length - width  # separators that end every row but not the header, or the reverse
+        if extra > 0:
+            ending = self.separator * extra + "\n"
+            if piece.count(ending) != piece.count("\n"):
+                return None
+            piece = piece.replace(ending, "\n")
+        elif extra < 0:
+            piece = piece.replace("\n", self.separator * -extra + "\n")
+        return Block.of_regular_text(piece, self.separator, width)
 
     def _checked(self, rows: Iterable[Row]) -> Block:
         """Row by row, which is what defines the result."""
@@ -149,8 +162,6 @@ class _Body:
         """Whether `_checked` might pass over or refuse any of its rows."""
         skip = self.reading.skip
         if not isinstance(skip, int) and any(line <= skipped < line + len(block) for skipped in skip):
-            return True
-        if self.layout.usual_length != block.width:
             return True
         is_visible = (block.initials > ord(" ")) & (block.initials <= ord("~"))
         may_be_empty = ~is_visible.any(axis=1)
