@@ -1,9 +1,9 @@
 """Gradient-boosted trees. One fit serves every number of rounds, and nothing stops it early."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +12,13 @@ from predlearn_cli.core.arrays import Floats, Ints, softmax
 from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.learners.parts.bins import MOST_BINS, Bins
 from predlearn_cli.learners.parts.ensemble import running_sums
-from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, library_seed, standardised
+from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, sampling, standardised
 from predlearn_cli.learners.parts.grower import new_booster, read_trees
 
-ROUNDS = (5, 10, 15, 20, 30, 40, 50, 70, 100, 140, 200, 280, 400)
-MANY_ROWS = 5_000
+# The default grid.
+REACH = 40  # rounds × rate
+MOST_DEFAULT_ROUNDS = 4000
+LADDER = (0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.1, 0.14, 0.2, 0.28, 0.4, 0.56, 0.76, 1)
 
 
 @stored("boosting-path")
@@ -75,32 +77,54 @@ class Boosting(EnsembleLearner):
     leaves: int | None = option(
         int, None, "of each tree, at most; by default, more with more rows", low=2, high=4096, simpler="low"
     )
-    rate: float = option(float, 0.08, "how far each tree is followed", low=0, high=1, above_low=True, simpler="low")
+    rate: float | None = option(
+        float,
+        None,
+        "how far each tree is followed; by default 0.08, and more above 10,000 rows",
+        low=0,
+        high=1,
+        above_low=True,
+        simpler="low",
+    )
     min_leaf: int | None = option(
         int, None, "the fewest rows in a leaf; by default, more with more rows", low=1, high=10**9, simpler="high"
     )
-    feature_share: float = option(
-        float, 0.7, "of the features, drawn for each split", low=0, high=1, above_low=True, simpler="low"
+    feature_share: float | None = option(
+        float,
+        None,
+        "of the features, drawn for each split; by default 0.7, and less of very many",
+        low=0,
+        high=1,
+        above_low=True,
+        simpler="low",
     )
-    cuts: str | None = option(
-        Literal["random", "best"], None, f"the cut that each feature offers; by default, best from {MANY_ROWS:,} rows"
+    random_cuts: float | None = option(
+        float,
+        None,
+        "the share of rounds in which each feature offers a random cut, not its best; by default, less with more rows",
+        low=0,
+        high=1,
+        simpler="high",
     )
 
     def default_grid(self, training: Training) -> dict[str, list[Any]]:
-        return {"rounds": self.affordable(ROUNDS, training)}
+        most = min(round(REACH / self._rate(len(training.y))), MOST_DEFAULT_ROUNDS)
+        return {"rounds": self.affordable([round(most * share) for share in LADDER], training)}
 
     def step(self, rows: int, classes: int) -> Step:
         return Step(trees=classes if classes > 2 else 1, leaves=self._leaves(rows), leaf_values=1)
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> BoostingPath:
         rows = len(training.y)
-        bins = Bins.learn(training.z, training.encoding.features, MOST_BINS)
+        bins = Bins.learn(training.z, training.encoding.features, min(100 + rows // 40, MOST_BINS))
         binned = bins.apply(training.z)
         objective = Objective.of(training)
-        settings = self.library_settings(rows, training.seed) | objective.settings
+        settings = self.library_settings(*binned.shape, training.seed) | objective.settings
         booster = new_booster(bins, binned, settings, objective.targets, np.repeat(objective.start, rows))
         trees = []  # after each round: one that finds no split adds none
-        for _ in range(values[-1]):
+        for change in self.library_changes(rows, training.seed, values[-1]):
+            if change:
+                booster.reset_parameter(change)
             booster.update()
             trees.append(booster.num_trees())
         grown = read_trees(booster, binned)
@@ -116,21 +140,39 @@ class Boosting(EnsembleLearner):
             dof=np.full(len(values), np.nan),
         )
 
-    def library_settings(self, rows: int, seed: int) -> dict[str, Any]:
-        """LightGBM's parameters for so many training rows."""
-        return {
-            "seed": library_seed(seed),
-            "learning_rate": self.rate,
+    def library_settings(self, rows: int, features: int, seed: int) -> dict[str, Any]:
+        """LightGBM's parameters for a training set of that shape."""
+        return sampling(self.feature_share, 0.7, features, seed) | {
+            "learning_rate": self._rate(rows),
             "num_leaves": self._leaves(rows),
             "min_data_in_leaf": self._min_leaf(rows),
-            "feature_fraction_bynode": self.feature_share,
-            "extra_trees": self.cuts == "random" if self.cuts else rows < MANY_ROWS,
+            "path_smooth": 10,  # a leaf of few rows stays near its parent
             "lambda_l2": 1,
             "min_data_per_group": 5,  # its default of 100 leaves a small table's categories unused
         }
 
+    def library_changes(self, rows: int, seed: int, rounds: int) -> Iterator[dict[str, Any]]:
+        """What changes before each round. Those with random cuts are spread evenly among the others.
+
+        Random cuts make a smoother model, which few rows need; the best cuts find sharp edges sooner.
+        """
+        share = 1 / (1 + rows / 5000) if self.random_cuts is None else self.random_cuts
+        stream = np.random.default_rng(seed)
+        was_random = False
+        for done in range(rounds):
+            is_random = math.ceil(share * (done + 1)) > math.ceil(share * done)
+            # Any change restarts LightGBM's random cuts from their seed.
+            change = {"extra_trees": is_random, "extra_seed": int(stream.integers(2**30)), "verbosity": -1}
+            yield change if is_random != was_random else {}
+            was_random = is_random
+
+    # Defaults move gradually with the rows, so that the rounds chosen on folds suit the fit on all rows too.
+
+    def _rate(self, rows: int) -> float:
+        return self.rate or min(0.08 * math.cbrt(max(rows / 10_000, 1)), 0.25)
+
     def _min_leaf(self, rows: int) -> int:
-        return self.min_leaf or min(2 + rows // 1000, 20)
+        return self.min_leaf or min(2 + rows // 2000, 20)
 
     def _leaves(self, rows: int) -> int:
         wanted = self.leaves or min(8 + math.isqrt(rows) // 4, 63)

@@ -16,7 +16,7 @@ from predlearn_cli.core.arrays import Floats, Ints, cross_table
 from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.learners.parts.bins import Bins
 from predlearn_cli.learners.parts.ensemble import Ensemble, running_sums
-from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, library_seed, standardised
+from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, sampling, standardised
 from predlearn_cli.learners.parts.grower import new_booster, read_trees
 
 TREES = (60, 80, 100, 125, 150)
@@ -50,7 +50,7 @@ class Forest(EnsembleLearner):
     feature_share: float | None = option(
         float,
         None,
-        "of the features, drawn for each split; by default 0.7, or 0.4 with classes",
+        "of the features, drawn for each split; by default 0.7, or 0.4 with classes, and less of very many",
         low=0,
         high=1,
         above_low=True,
@@ -67,7 +67,7 @@ class Forest(EnsembleLearner):
         rows = len(training.y)
         bins = Bins.learn(training.z, training.encoding.features, BINS)
         binned = bins.apply(training.z)
-        settings = self.library_settings(rows, bool(training.classes), training.seed)
+        settings = self.library_settings(*binned.shape, bool(training.classes), training.seed)
         booster = new_booster(bins, binned, settings, np.zeros(rows))
         curvature = np.ones(rows, dtype=np.float32)
         gradients = _gradients(training)
@@ -76,27 +76,28 @@ class Forest(EnsembleLearner):
             booster.update(fobj=lambda *_: (next(gradients), curvature))
             trees.append(booster.num_trees())
         grown = read_trees(booster, binned)
-        offset = None if training.classes else standardised(training.y)[1]
+        if training.classes:
+            offset = None
+            leaf_values = _class_shares(grown.ensemble, binned, training)
+        else:
+            _, offset, _ = standardised(training.y)
+            leaf_values = _means(grown.ensemble, binned, training.y - offset)
         return ForestPath(
             bins=bins,
             ensemble=grown.ensemble,
             trees=np.array([trees[size - 1] for size in values]),
             gains=grown.gains,
-            leaf_values=_class_shares(grown.ensemble, binned, training)
-            if offset is None
-            else _means(grown.ensemble, binned, training.y - offset),
+            leaf_values=leaf_values,
             offset=offset,
             dof=np.full(len(values), np.nan),
         )
 
-    def library_settings(self, rows: int, has_classes: bool, seed: int) -> dict[str, Any]:
-        """LightGBM's parameters for so many training rows."""
-        return {
-            "seed": library_seed(seed),
+    def library_settings(self, rows: int, features: int, has_classes: bool, seed: int) -> dict[str, Any]:
+        """LightGBM's parameters for a training set of that shape."""
+        return sampling(self.feature_share, 0.4 if has_classes else 0.7, features, seed) | {
             "objective": "none",
             "num_leaves": self._leaves(rows),
             "min_data_in_leaf": self._min_leaf(rows),
-            "feature_fraction_bynode": self.feature_share or (0.4 if has_classes else 0.7),
             "bagging_fraction": ROW_SHARE if rows > 20 else 1,  # a sample of very few could be empty
             "bagging_freq": 1,
             # Levels are sorted by their mean and cut anywhere, however few their rows.

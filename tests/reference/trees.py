@@ -104,21 +104,12 @@ def _ranks(fold):
 
 def _booster(fold, x, settings, y, start=None):
     settings = COMMON_SETTINGS | settings
-    columns = {"categorical_feature": np.flatnonzero(fold.is_category).tolist(), "params": settings}
     # A further row gives each varying number without gaps one more bin than it needs.
     spare = np.where(~fold.is_category & (np.ptp(x, axis=0) > 0), x.max(axis=0) + 1, x[0])
-    layout = lightgbm.Dataset(_each_value_once(np.vstack([x, spare])), **columns)
-    return lightgbm.Booster(settings, lightgbm.Dataset(x, y, init_score=start, reference=layout, **columns))
-
-
-def _each_value_once(x):
-    """Gaps first, and the last value repeated to fill each column."""
-    columns = [sorted(np.unique(column), key=lambda value: np.nan_to_num(value, nan=-1)) for column in x.T]
-    height = int(np.nanmax(x, initial=0)) + 2
-    lead = [1 if not np.isnan(column[0]) else 0 for column in columns]
-    return np.array(
-        [(each[:1] * k + each + each[-1:] * height)[:height] for each, k in zip(columns, lead, strict=True)]
-    ).T
+    categories = np.flatnonzero(fold.is_category).tolist()
+    padded = lightgbm.Dataset(np.vstack([x, spare]), categorical_feature=categories, params=settings)
+    rows = padded.subset(list(range(len(x)))).construct()
+    return lightgbm.Booster(settings, rows.set_label(y).set_init_score(start))
 
 
 def _leaf(node, row, had_gaps):
@@ -148,7 +139,8 @@ def _reached(booster, x, rows):
 
 def boosting(fold, rounds, **options):
     x, new = _ranks(fold)
-    settings = LEARNERS["boosting"](**options).library_settings(len(x), 0)
+    learner = LEARNERS["boosting"](**options)
+    settings = learner.library_settings(*x.shape, 0)
     present = sorted(set(fold.y))
     shares = np.array([np.mean(fold.y == each) for each in present])
     if not fold.classes:
@@ -158,7 +150,9 @@ def boosting(fold, rounds, **options):
     else:
         objective, y, start = {"objective": "multiclass", "num_class": 3}, fold.y, np.log(shares)
     booster = _booster(fold, x, settings | objective, y, np.repeat(start, len(x)))
-    for _ in range(rounds):
+    for change in learner.library_changes(len(x), 0, rounds):
+        if change:
+            booster.reset_parameter(change)
         booster.update()
     steps = np.array([[leaf["leaf_value"] for leaf in tree] for tree in _reached(booster, x, new)])
     scores = steps.reshape(-1, len(start), len(new)).sum(axis=0).T + start
@@ -171,7 +165,9 @@ def boosting(fold, rounds, **options):
 def forest(fold, trees, **options):
     x, new = _ranks(fold)
     n, stream = len(x), np.random.default_rng(0)
-    booster = _booster(fold, x, LEARNERS["forest"](**options).library_settings(n, bool(fold.classes), 0), np.zeros(n))
+    booster = _booster(
+        fold, x, LEARNERS["forest"](**options).library_settings(*x.shape, bool(fold.classes), 0), np.zeros(n)
+    )
 
     def squared_error(*_):
         if fold.classes > 2:

@@ -1,5 +1,6 @@
 """What forests and boosted trees have in common: a path of prefixes, and limits on their size."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from predlearn_cli.learners.parts.grower import require_lightgbm
 
 MAX_ENSEMBLE_WORK = 5e11  # trees × features × (rows + bins × leaves), for one fit: some ten minutes
 MAX_ENSEMBLE_BYTES = 2_000_000_000
+WIDE = 64  # features
 _LEAF_BYTES = 400  # in LightGBM, in its text and in our arrays
 
 
@@ -114,6 +116,15 @@ def standardised(y: Floats) -> tuple[Floats, float, float]:
     return (y - mean) / sd, float(mean), float(sd)
 
 
-def library_seed(seed: int) -> int:
-    """LightGBM's seeds have 31 bits."""
-    return int(np.random.default_rng(seed).integers(2**31))
+def sampling(share: float | None, usual: float, features: int, seed: int) -> dict[str, Any]:
+    """LightGBM's settings for drawing that share of the features for each split; by default, less of very many.
+
+    It searches all of a tree's features at every split, drawn or not, so a tree gets only twice the share.
+    """
+    share = share or usual * min(1, math.sqrt(WIDE / features))
+    of_tree = min(1, 2 * share)
+    return {
+        "seed": int(np.random.default_rng(seed).integers(2**31)),
+        "feature_fraction": of_tree,
+        "feature_fraction_bynode": share / of_tree,
+    }

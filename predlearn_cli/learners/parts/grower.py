@@ -61,27 +61,25 @@ def new_booster(
 ) -> Any:
     """A `lightgbm.Booster` without trees. `start` holds the scores that it is to improve: n for each class in turn."""
     lightgbm = _lightgbm()
-    settings = COMMON_SETTINGS | settings
-    columns = {"categorical_feature": list(bins.levels), "params": settings}
-    layout = lightgbm.Dataset(_as_inputs(_every_bin(bins, binned)), **columns)
-    rows = lightgbm.Dataset(_as_inputs(binned), targets, init_score=start, reference=layout, **columns)
-    return lightgbm.Booster(settings, rows)
+    settings = COMMON_SETTINGS | settings | {"bin_construct_sample_cnt": len(binned) + 1}
+    padded = np.vstack([binned, _spare_row(bins, binned)])
+    inputs = np.where(padded == GAP, np.float32("nan"), padded - 1)  # from 0, for which it always keeps a bin
+    everything = lightgbm.Dataset(inputs, categorical_feature=list(bins.levels), params=settings)
+    rows = everything.subset(list(range(len(binned)))).construct()
+    return lightgbm.Booster(settings, rows.set_label(targets).set_init_score(start))
 
 
-def _as_inputs(binned: Ints) -> Floats:
-    """From 0, for which LightGBM always keeps a bin."""
-    return np.where(binned == GAP, np.float32("nan"), binned - 1)
+def _spare_row(bins: Bins, binned: Ints) -> Ints:
+    """A row that shapes LightGBM's bins, and is not trained on.
 
-
-def _every_bin(bins: Bins, binned: Ints) -> Ints:
-    """A few rows from which LightGBM makes the same bins as ours."""
-    lowest, highest = binned.min(axis=0), binned.max(axis=0)
-    # Its random cuts never fall just below the last bin, so an empty one goes last. Gaps have that place, if any.
+    Its random cuts never fall just below a number's last bin, so an empty one goes last, unless gaps have that place.
+    """
+    lowest, spare = binned.min(axis=0), binned.max(axis=0)
+    if (lowest == spare).all():  # it fails if no feature has two bins
+        return spare + 1
     for j in bins.cuts:
-        highest[j] += GAP < lowest[j] < highest[j]
-    if (lowest == highest).all():  # it fails if no feature has two bins
-        highest += 1
-    return np.clip(np.arange(highest.max() + 1, dtype=np.uint8)[:, None], lowest, highest)
+        spare[j] += GAP < lowest[j] < spare[j]
+    return spare
 
 
 @dataclass(frozen=True)
