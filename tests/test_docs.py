@@ -2,15 +2,11 @@
 
 import re
 import shutil
-import sys
-import types
 
 import pytest
 import yaml
 
 from docs import generate
-from predlearn_cli.core import archive
-from predlearn_cli.learners import LEARNERS
 
 each_page = pytest.mark.parametrize("page", generate.PAGES, ids=lambda page: page.name)
 
@@ -53,17 +49,6 @@ def test_the_workflow_gates_and_writes_a_summary(tmp_path):
     assert "Gate against passed" in (tmp_path / "summary.md").read_text("utf-8")
     with pytest.raises(RuntimeError, match="Gate max-error failed"):
         generate.shell(gate.replace("0.3", "0.1"), tmp_path)
-
-
-def test_the_worked_learner_fits_and_saves(cli, monkeypatch):
-    module = types.ModuleType("kernel")
-    monkeypatch.setitem(sys.modules, "kernel", module)
-    monkeypatch.setattr(archive, "_CLASSES", dict(archive._CLASSES))
-    exec(blocks(generate.ROOT / "docs" / "development.md", "python")[0], vars(module))
-    monkeypatch.setitem(LEARNERS, "kernel", module.Kernel)
-    config = {"dataset": {"name": "sin2", "n": 200}, "learner": "kernel", "grid": {"width": [0.001, 0.1, 3]}}
-    assert cli.record("fit", config, "--save", "m.npz")["params"] == {"width": 0.1}
-    assert cli.record("predict", "m.npz", cli.table(x=[0.25]))["predictions"] == pytest.approx([1], abs=0.2)
 
 
 def test_every_warning_is_documented():

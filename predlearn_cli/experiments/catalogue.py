@@ -7,6 +7,7 @@ from typing import Any
 from predlearn_cli.config.load import examples
 from predlearn_cli.core.dataset import Task
 from predlearn_cli.core.learner import End, Learner, Option
+from predlearn_cli.core.notices import Notice
 from predlearn_cli.data.builtin import BUNDLED
 from predlearn_cli.data.generators import GENERATORS
 from predlearn_cli.experiments.results import Result
@@ -61,6 +62,7 @@ def catalogue() -> Catalogue:
     first_lines = {name: file.read_text("utf-8").splitlines()[0] for name, file in examples().items()}
     return Catalogue(
         command="list",
+        warnings=[Notice("broken-plug-in", str(problem)) for problem in LEARNERS.problems().values()],
         datasets=bundled + generated,
         learners=[LearnerEntry.of(learner) for learner in LEARNERS.values()],
         examples=[Entry(name, comment.lstrip("# ")) for name, comment in first_lines.items()],

@@ -1,6 +1,7 @@
 """Reads the data, then settles what depends on it: the task, the loss, the criterion and the threshold."""
 
 from dataclasses import dataclass, replace
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from predlearn_cli.core.dataset import UNSUPERVISED, Dataset, Task
 from predlearn_cli.core.decision import Threshold, ThresholdGoal
 from predlearn_cli.core.errors import UserError, listing, suggest
 from predlearn_cli.core.losses import LOSSES, Auc, ClassLoss, Costs, Loss
+from predlearn_cli.core.plugins import provider
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.criteria import Criterion
 from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
@@ -43,12 +45,9 @@ class Experiment:
 
     @property
     def library_versions(self) -> dict[str, str]:
-        names = sorted({name for each in self.procedure.candidates for name in each.learner.libraries})
-        if not names:
-            return {}
-        from importlib.metadata import version
-
-        return {name: version(name) for name in names}
+        learners = [each.learner for each in self.procedure.candidates]
+        names = {name for learner in learners for name in (*learner.libraries, provider(type(learner))) if name}
+        return {name: metadata.version(name) for name in sorted(names)}
 
     @property
     def target_logged(self) -> bool:
