@@ -18,6 +18,18 @@ UNSEEN_TAIL = 8
 """n cases show nothing of what happens once in n, and that is where an unbounded loss hides: the upper end grows by
 exp(UNSEEN_TAIL / n). The value is empirical."""
 
+_PHRASES = {
+    "corrected-t": "the corrected resampled t interval (Nadeau and Bengio, 2003)",
+    "holdout-t": "a t interval on the held-out losses",
+    "log": "its upper end taken on the log scale and multiplied by exp(8/n) for n cases",
+    "score": "reshaped as a Wilson score interval",
+}
+
+
+def describe_method(interval_method: str) -> str:
+    """A sentence for a paper's methods paragraph."""
+    return f"The 95% interval is {', '.join(_PHRASES[part] for part in interval_method.split('+'))}."
+
 
 @dataclass(frozen=True)
 class Tested:
