@@ -19,6 +19,7 @@ MIN_COPIES = 5
 MIN_COPIED_SHARE = 0.03  # of a class's rows; fewer cannot move its error by more than that
 MIN_ORIGINALS = 3  # one or two rows that repeat are more often a default, such as all zeros
 EXCESS = 3  # times as many repeated rows as chance explains
+MAX_TALLY = 50  # distinct rows; fewer may be too few to have near neighbours
 MIN_MULTIPLIED = 16  # so many rows all repeat an even number of times by a chance of 2^-16
 
 
@@ -69,7 +70,7 @@ def _keys(data: Dataset, rows: Ints, columns: Ints) -> Ints:
 
 def _is_tally(counts: Ints) -> bool:
     """Whether a few kinds of row, some commoner than others, make up the table: its columns are coarse indeed."""
-    is_few = 4 * len(counts) < counts.sum() and np.median(counts) > 1
+    is_few = len(counts) < min(MAX_TALLY, counts.sum() / 4) and np.median(counts) > 1
     return len(counts) < MIN_COPIES or bool(is_few and np.ptp(counts))
 
 

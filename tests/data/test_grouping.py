@@ -52,6 +52,11 @@ def test_a_rare_class_drawn_again_and_again(table):
     assert_groups_are(study_of(frame, ignore=["origin"]), frame.origin)
 
 
+def test_a_table_drawn_with_replacement_to_ten_times_its_size():
+    frame = noise(100).assign(origin=range(100)).sample(1000, replace=True, random_state=0, ignore_index=True)
+    assert_groups_are(study_of(frame, ignore=["origin"]), frame.origin)
+
+
 @pytest.mark.parametrize("name", ["id", "Serial No.", "n"])
 def test_copies_with_other_ids(name):
     frame = joined(noise(100), noise(100)).assign(**{name: range(200)})
