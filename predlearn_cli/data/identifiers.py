@@ -18,8 +18,11 @@ _PERSON = (
     r"|donor|animal|mouse|rat)"
 )
 # Without a word such as 'id', these more often hold a count or a yes and no.
-_PERSON_IF_NUMBERED = r"(household|hh|family|child|student|pupil|employee|member|player|pat|pt|usubj)"
-_SUBJECT = re.compile(rf"{_PERSON}(name)?|(unique|study|anon)?({_PERSON}|{_PERSON_IF_NUMBERED}){_NUMBER}|id{_PERSON}")
+_PERSON_IF_NUMBERED = r"(household|hh|family|student|pupil|employee|pat|pt|usubj)"
+_PERSON_IF_ID = r"(child|member|player)"  # their numbers give a birth order, or a shirt
+_SUBJECT = re.compile(
+    rf"{_PERSON}(name)?|id{_PERSON}|{_PERSON_IF_ID}id|(unique|study|anon)?({_PERSON}|{_PERSON_IF_NUMBERED}){_NUMBER}"
+)
 _NUMBERED = re.compile(rf".*{_NUMBER}|id.*")
 _COUNTER = re.compile(
     rf"(serial|case|sample|specimen|record|row|obs|observation|entry|instance|seq|sequence){_NUMBER}?"

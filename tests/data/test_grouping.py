@@ -145,6 +145,7 @@ def test_a_config_may_settle_it_otherwise(keys):
         {"patient": WHO % 2},
         {"user": WHO / 7},
         {"household": WHO % 9 + 1},
+        {"childNum": WHO % 9 + 1},
         {"store_id": WHO},
         {"patients": WHO},
     ],
