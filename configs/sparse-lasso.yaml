@@ -1,5 +1,3 @@
 # Five of fifty inputs matter: fit shows which the lasso keeps, and plot --kind path how they enter.
 dataset: {name: sparse}
 learner: lasso
-grid:
-  lambda: {from: 0.003, to: 2, count: 40, log: true}

@@ -55,9 +55,8 @@ class Lasso(Learner):
             return {"lambda": [1.0]}
         # An input in small units enters only at a λ that much smaller.
         sd = np.where(training.encoding.is_number, design.sd, design.sd.max())[design.varies]
-        depth = 1e-2 if inputs > rows else 1e-3 if inputs > rows / 10 else 1e-4
         top = 1.25 * pulls.max() / self.mix  # a fold's own is a little higher, by chance
-        bottom = depth * pulls.max() * max(sd.min() / sd.max(), 1e-8)
+        bottom = _depth(training) * pulls.max() * max(sd.min() / sd.max(), 1e-8)
         values = sorted({float(f"{value:.3g}") for value in np.geomspace(bottom, top, GRID_SIZE)})
         if training.task == "regression" and inputs < grids.affordable_terms(rows) / 2:
             values[0] = 0.0
@@ -128,6 +127,16 @@ def _scaled(moments: Moments, encoding: Encoding) -> Moments:
     return moments.rescaled(np.append(encoding.offset, 0), np.append(encoding.factor, 1))
 
 
+def _depth(training: Training) -> float:
+    """The default grid's least λ, as a share of the one at which the first weight enters."""
+    rows, inputs = training.z.shape
+    if inputs <= rows / 10:
+        return 1e-4
+    if inputs > rows and training.task == "regression":  # by then it all but interpolates the rows
+        return 1e-2
+    return 1e-3
+
+
 def _without_l1(task: Task) -> Ridge | Logistic:
     return Ridge() if task == "regression" else Logistic()
 
@@ -187,7 +196,7 @@ def _classification(training: Training, penalties: Sequence[float], mix: float) 
 def _gathered(optima: list[Optimum], covariance: Callable[[Ints], Floats]) -> tuple[Ints, Floats]:
     """The columns that some optimum uses, and their weights (scores, columns, G) with ties settled."""
     columns = np.unique(np.concatenate([optimum.columns for optimum in optima]))
-    weights = np.zeros((len(optima[0].intercepts), len(columns), len(optima)))
+    weights = np.zeros((len(optima[0].weights), len(columns), len(optima)))
     leanings = np.zeros(weights.shape, dtype=np.int8)
     for index, optimum in enumerate(optima):
         places = np.searchsorted(columns, optimum.columns)

@@ -141,7 +141,7 @@ def test_the_default_grid_starts_at_the_empty_model(mix, classes):
     assert penalties == sorted({float(f"{penalty:.3g}") for penalty in penalties})
     empty = Lasso(mix).fit_path(training, penalties[-1:])
     assert empty.selected(training.encoding) == []
-    assert "It uses 0 of 60 features." in empty.describe(training)
+    assert [row[0] for row in empty.describe(training)[0].rows] == ["intercept"]
     assert empty.coefficient_path(training).terms == []
     assert Lasso(mix).fit_path(training, penalties[-8:]).selected(training.encoding)
 
@@ -161,7 +161,7 @@ def test_the_model_is_told_in_the_datas_units_and_a_category_is_one_feature():
     terms = np.c_[data.x[:, :6], data.x[:, 6:] == [1, 2, 3]]
     by_hand = model["intercept"] + terms @ list(model["coefficients"].values())
     assert_allclose(by_hand, path.predict(training.z).values[:, 0])
-    assert [row[0] for row in path.describe(training)[1].rows] == ["intercept", "x0", "x1", "x6=b"]
+    assert [row[0] for row in path.describe(training)[0].rows] == ["intercept", "x0", "x1", "x6=b"]
     assert path.coefficient_path(training).terms == ["x0", "x1", "x6=b"]
 
 

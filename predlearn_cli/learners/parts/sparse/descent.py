@@ -18,10 +18,16 @@ SPARE_COLUMNS = 250
 
 
 @dataclass(frozen=True)
+class Step:
+    penalty: float
+    is_wanted: bool  # False if it only bridges a gap
+
+
+@dataclass(frozen=True)
 class Optimum:
     """At one λ, for centred columns."""
 
-    intercepts: Floats  # (scores,)
+    intercepts: Floats  # (scores,); none where the fit was from moments
     columns: Ints  # (k,): those that this optimum uses, or an equally good one might
     weights: Floats  # (scores, k)
     leanings: Floats  # (scores, k): the sign that each weight may have at an optimum
@@ -38,11 +44,10 @@ def from_moments(moments: Moments, penalties: Sequence[float], mix: float) -> li
     solver = ActiveSet(loss, np.zeros(len(varies)), varies, np.zeros(0, dtype=int), moments.sd[-1])
     columns = np.arange(len(varies))
     optima = []
-    for penalty, is_wanted in _bridged(penalties, np.abs(loss.pull).max() / mix):
-        converged = solver.solve(penalty * mix, penalty * (1 - mix))
-        if is_wanted:
-            optimum = _optimum(solver, moments.mean[-1:], columns, converged, needs_dof=True)
-            optima.append(replace(optimum, dof=optimum.dof + 1))
+    for step in _bridged(penalties, np.abs(loss.pull).max() / mix):
+        optimum = _solved(solver, step, mix, columns, needs_dof=True)
+        if step.is_wanted:
+            optima.append(replace(optimum, dof=optimum.dof + 1))  # centring fitted the intercept
     return optima
 
 
@@ -95,46 +100,45 @@ def from_rows(design: Design, family: Family, penalties: Sequence[float], mix: f
     last = Optimum(family.intercepts(), kept, no_weights, no_weights, dof=np.nan, is_unique=True, converged=True)
     optima: list[Optimum] = []
     while len(optima) < len(steps):
-        stretch = steps[len(optima) :]
-        threshold = mix * (2 * stretch[:STRETCH][-1][0] - reached)
-        working = _working_columns(kept, pulls, threshold, design.varies)
-        is_complete = len(working) == np.count_nonzero(design.varies)
-        stretch = stretch if is_complete else stretch[:STRETCH]
+        remaining = steps[len(optima) :]
+        stretch = remaining[:STRETCH]
+        working = _working_columns(kept, pulls, mix * (2 * stretch[-1].penalty - reached), design.varies)
         loss = RowLoss(family, design.columns(working))
         solver = _solver(loss, last, working)
-        residuals = []
-        found = []
-        for penalty, is_wanted in stretch:
-            converged = solver.solve(penalty * mix, penalty * (1 - mix))
-            intercepts = solver.weights[:: 1 + len(working)].copy()
-            found.append(_optimum(solver, intercepts, working, converged, needs_dof and is_wanted))
-            residuals += [] if is_complete else [loss.residuals]
-        if is_complete:
-            optima += found
+        if len(working) == np.count_nonzero(design.varies):
+            optima += [_solved(solver, step, mix, working, needs_dof) for step in remaining]
             break
-        outside = design.pulls(np.array(residuals))
-        thresholds = mix * (1 - TIE) * np.array([penalty for penalty, _ in stretch])
-        is_outside = np.ones(len(pulls), dtype=bool)
-        is_outside[working] = False
-        failed = np.flatnonzero(outside.max(axis=1, where=is_outside, initial=0) >= thresholds)
-        at = failed[0] if len(failed) else len(stretch) - 1
-        optima += found[:at] if len(failed) else found
-        last = found[at]
-        pulls = outside[at]
-        reached = min(reached, stretch[at][0])
-        # A value that fails keeps its columns, so each new attempt at it has more.
-        kept = working if len(failed) and at == 0 else last.columns
-    return [optimum for optimum, (_, is_wanted) in zip(optima, steps, strict=True) if is_wanted]
+        found = []
+        residuals = []
+        for step in stretch:
+            found.append(_solved(solver, step, mix, working, needs_dof))
+            residuals.append(loss.residuals)
+        all_pulls = design.pulls(np.array(residuals))
+        passed = _count_optimal(all_pulls, working, [mix * step.penalty for step in stretch])
+        optima += found[:passed]
+        resume = min(passed, len(stretch) - 1)
+        last = found[resume]
+        pulls = all_pulls[resume]
+        reached = min(reached, stretch[resume].penalty)
+        kept = last.columns if passed else working  # so that each new attempt at a value has more columns
+    return [optimum for optimum, step in zip(optima, steps, strict=True) if step.is_wanted]
 
 
-def _bridged(penalties: Sequence[float], top: float) -> Iterator[tuple[float, bool]]:
-    """The penalties, marked True, and before each enough others that the active set changes a little at a time."""
+def _count_optimal(pulls: Floats, working: Ints, thresholds: Sequence[float]) -> int:
+    """How many values pass, before the first at which a column that was left out reaches the threshold."""
+    strongest = np.delete(pulls, working, axis=1).max(axis=1)
+    failed = np.flatnonzero(strongest >= (1 - TIE) * np.array(thresholds))
+    return int(failed[0]) if len(failed) else len(thresholds)
+
+
+def _bridged(penalties: Sequence[float], top: float) -> Iterator[Step]:
+    """The penalties, and before each enough others that the active set changes a little at a time."""
     for penalty in penalties:
         if penalty < LEAST_RATIO * top:
             solves = min(int(np.ceil((np.log(penalty) - np.log(top)) / np.log(LEAST_RATIO))), MOST_BRIDGES)
             ratio = max((penalty / top) ** (1 / solves), LEAST_RATIO)
-            yield from ((top * ratio**power, False) for power in range(1, solves))
-        yield penalty, True
+            yield from (Step(top * ratio**power, is_wanted=False) for power in range(1, solves))
+        yield Step(penalty, is_wanted=True)
         top = min(top, penalty)
 
 
@@ -163,17 +167,19 @@ def _solver(loss: RowLoss, start: Optimum, working: Ints) -> ActiveSet:
     return ActiveSet(loss, weights.ravel(), penalised.ravel(), intercepts, unit)
 
 
-def _optimum(solver: ActiveSet, intercepts: Floats, columns: Ints, converged: bool, needs_dof: bool) -> Optimum:
-    """The solver's last weights for each score are those of `columns`."""
-    first = len(solver.weights) // len(intercepts) - len(columns)
-    weights = solver.weights.reshape(len(intercepts), -1)[:, first:]
+def _solved(solver: ActiveSet, step: Step, mix: float, columns: Ints, needs_dof: bool) -> Optimum:
+    """For each score, the solver holds an intercept, if it fits one, and then the weights of `columns`."""
+    converged = solver.solve(step.penalty * mix, step.penalty * (1 - mix))
+    scores = solver.loss.scores
+    first = len(solver.weights) // scores - len(columns)
+    intercepts, weights = np.hsplit(solver.weights.reshape(scores, -1), [first])
     if solver.l2:
         leanings = np.sign(weights)
-        dof = solver.dof(exact=True) if needs_dof else np.nan
+        dof = solver.dof(exact=True) if needs_dof and step.is_wanted else np.nan
         is_unique = True
     else:
-        leanings = solver.leanings().reshape(len(intercepts), -1)[:, first:]
+        leanings = solver.leanings().reshape(scores, -1)[:, first:]
         dof = round(solver.dof(exact=False))
         is_unique = dof == np.count_nonzero(leanings) + len(solver.intercepts)
     used = leanings.any(axis=0)
-    return Optimum(intercepts, columns[used], weights[:, used], leanings[:, used], dof, is_unique, converged)
+    return Optimum(intercepts.flatten(), columns[used], weights[:, used], leanings[:, used], dof, is_unique, converged)

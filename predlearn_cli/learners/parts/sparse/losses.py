@@ -99,6 +99,7 @@ class SmoothLoss(ABC):
     """A convex loss. Second derivatives are those at the point last frozen."""
 
     is_quadratic: bool
+    scores = 1  # how many sets of weights the vector holds
     sd: Floats  # (size,): of the column that each weight multiplies
 
     @abstractmethod

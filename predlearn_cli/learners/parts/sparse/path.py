@@ -9,7 +9,6 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.description import CoefficientPath, Description
-from predlearn_cli.core.errors import counted
 from predlearn_cli.core.learner import ModelPath, Prediction, Training
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.linear_path import LinearPath
@@ -40,9 +39,7 @@ class SparsePath(ModelPath):
         return self.on(np.arange(len(encoding.source)), slice(1)).parameters(encoding, classes)
 
     def describe(self, training: Training) -> Description:
-        encoding = training.encoding
-        count = f"It uses {len(self.selected(encoding)):,} of {counted(len(encoding.features), 'feature')}."
-        return [count, *self.on(np.arange(len(encoding.source)), slice(1)).describe(training)]
+        return self.on(np.arange(len(training.encoding.source)), slice(1)).describe(training)
 
     def coefficient_path(self, training: Training) -> CoefficientPath | None:
         """Of the terms that some value uses."""
