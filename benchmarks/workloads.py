@@ -20,9 +20,11 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.losses import LOSSES, Loss
 from predlearn_cli.core.preprocessing import Preprocess
-from predlearn_cli.core.resampling.nested import Procedure
+from predlearn_cli.core.resampling.nested import Nesting
+from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
 from predlearn_cli.core.resampling.scores import Scorer
 from predlearn_cli.core.resampling.splits import Splitter
+from predlearn_cli.core.resampling.validation import Validation
 from predlearn_cli.data.cells import Reading
 from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.learners import LEARNERS
@@ -57,15 +59,14 @@ def procedure(data, learner, key, values, folds, scale="standard", loss=None):
     candidate = Candidate(
         learner, LEARNERS[learner](), [{key: value} for value in values] if key else [{}], Preprocess(scale)
     )
-    return Procedure(
-        [candidate], Splitter(folds), Loss.named(loss or LOSSES[data.task][0], data.task, len(data.classes)), "cv", 0
-    )
+    named = Loss.named(loss or next(iter(LOSSES[data.task])), data.task, len(data.classes))
+    return Procedure([candidate], Splitter(folds), named, CRITERIA["cv"], 0)
 
 
 def validated(data, procedure):
     """Our side, and its folds for scikit-learn."""
     folds = procedure.splitter.make(data, 0)
-    validation = procedure.validation(procedure.candidates[0], folds)
+    validation = Validation(procedure.candidates[0], folds, procedure.loss, 0)
     return lambda: vars(validation.curve(data)), PredefinedSplit(folds.assignment[0])
 
 
@@ -225,7 +226,11 @@ def kmeans():
     method = procedure(data, "kmeans", "clusters", counts, 5, "none")
 
     def ours():
-        return {"train_error": Scorer(method.loss, len(counts)).training_error(method.candidates[0].fit(data, 0), data)}
+        return {
+            "train_error": Scorer(method.loss, len(counts)).training_error(
+                method.candidates[0].fit(data, 0), data, None
+            )
+        }
 
     def expert():
         return np.array([KMeans(count, n_init=20, random_state=0).fit(x).inertia_ / len(x) for count in counts])
@@ -280,7 +285,7 @@ def nested(learner):
         return np.array(errors)
 
     def ours():
-        return {"test_error": np.array([fold.test_error for fold in method.nested(data, outer)[0]])}
+        return {"test_error": np.array([fold.test_error for fold in Nesting(method, outer).run(data)[learner]])}
 
     return Workload(
         f"{learner}, 10,000 × 8, 20 values, nested 5 × 5",

@@ -1,0 +1,249 @@
+"""Whole commands against whole scripts, start-up and reading included: python -m benchmarks.commands [WORKLOAD ...]"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+CORES = 2
+TURNS = 5
+PATIENCE = 30  # seconds after which no further turn starts
+
+
+@dataclass(frozen=True, order=True)
+class Measured:
+    seconds: float
+    megabytes: float
+    printed: str
+
+
+def measure(arguments: list, folder: Path) -> Measured:
+    """One run of Python."""
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *map(str, arguments)], cwd=folder, stdout=subprocess.PIPE, text=True) as run:
+        printed = run.stdout.read()
+        _, status, usage = os.wait4(run.pid, 0)
+        run.returncode = os.waitstatus_to_exitcode(status)
+    if run.returncode:
+        raise subprocess.CalledProcessError(run.returncode, arguments)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Measured(time.perf_counter() - start, peak / 1e6, printed)
+
+
+def write_apart(write: Callable[[Path], None], file: Path) -> None:
+    """In another process, because a child's peak memory starts from its parent's."""
+    writer = get_context("spawn").Process(target=write, args=[file])
+    writer.start()
+    writer.join()
+
+
+@dataclass(frozen=True)
+class Workload:
+    about: str
+    write: Callable[[Path], None]  # the data file
+    config: dict  # for `predlearn cv`
+    peer: str
+    script: str  # prints its least CV error, which is on other folds unless the file gives them
+
+
+def linear(rows, columns, classes=False):
+    stream = np.random.default_rng(0)
+    x = stream.normal(size=(rows, columns))
+    x += 0.7 * stream.normal(size=(rows, 1))  # correlated, as real columns are
+    score = x @ stream.normal(size=columns) * 2 / np.sqrt(columns)
+    return x, (score > stream.logistic(size=rows)).astype(int) if classes else score + stream.normal(size=rows)
+
+
+def write_npz(rows, columns, classes, file):
+    x, y = linear(rows, columns, classes)
+    np.savez(file, X=x, y=y)
+
+
+def write_csv(x, y, file):
+    header = ",".join([*(f"x{j}" for j in range(x.shape[1])), "y"])
+    np.savetxt(file, np.c_[x, y], fmt="%.6g", delimiter=",", header=header, comments="")
+
+
+def write_wide(file):
+    write_csv(*linear(100, 20_000), file)
+
+
+def write_friedman(rows, file):
+    """His first function, with 15 idle features."""
+    stream = np.random.default_rng(0)
+    x = stream.random((rows, 20))
+    y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
+    write_csv(x, y + stream.normal(size=rows), file)
+
+
+def write_many_levels(file):
+    stream = np.random.default_rng(0)
+    shop, x = stream.integers(4000, size=40_000), stream.normal(size=40_000)
+    y = stream.normal(size=4000)[shop] + x + stream.normal(size=40_000)
+    file.write_text("shop,x,y\n" + "".join(f"s{s},{a:.3f},{b:.3f}\n" for s, a, b in zip(shop, x, y, strict=True)))
+
+
+def write_categories(file):
+    stream = np.random.default_rng(0)
+    codes = stream.integers(4, size=(20_000, 8))
+    y = (codes[:, :3] == 0).sum(axis=1) + stream.normal(size=len(codes))
+    lines = (",".join(["pqrs"[code] for code in row] + [f"{value:.3f}"]) for row, value in zip(codes, y, strict=True))
+    file.write_text("a,b,c,d,e,f,g,h,y\n" + "\n".join(lines) + "\n")
+
+
+def config(file, learner, grid, **more):
+    return {"dataset": {"path": file, "target": "y"}, "learner": learner, "grid": grid, **more}
+
+
+def penalties(low, high, count):
+    return {"lambda": {"from": low, "to": high, "count": count, "log": True}}
+
+
+NPZ = """
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+data = np.load("rows.npz")
+x, y = StandardScaler().fit_transform(data["X"]), data["y"]
+"""
+CSV = """
+import numpy as np, pandas as pd
+frame = pd.read_csv("rows.csv")
+x, y = frame.drop(columns="y"), frame.y.to_numpy()
+"""
+RIDGE_CV = """
+from sklearn.linear_model import RidgeCV
+print(-RidgeCV(np.geomspace(1e-2, 1e5, 50)).fit(x, y).best_score_)
+"""
+SCALED = """
+from sklearn.preprocessing import StandardScaler
+x = StandardScaler().fit_transform(x.to_numpy())
+"""
+LOGISTIC_CV = f"""
+from sklearn.linear_model import LogisticRegressionCV
+settings = dict(cv=5, scoring="neg_log_loss", solver="newton-cholesky", n_jobs={CORES})
+print(-LogisticRegressionCV(Cs=np.geomspace(1e-4, 1e2, 20), **settings).fit(x, y).scores_[1].mean(axis=0).max())
+"""
+SPARSE_RIDGE = """
+from scipy import sparse
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import OneHotEncoder
+x = sparse.hstack([OneHotEncoder().fit_transform(x[["shop"]]), x[["x"]].to_numpy()]).tocsr()
+grid = dict(alpha=np.geomspace(1e-2, 1e5, 15))
+print(-GridSearchCV(Ridge(), grid, scoring="neg_mean_squared_error").fit(x, y).best_score_)
+"""
+BRUTE_SEARCH = f"""
+from sklearn.model_selection import KFold
+from sklearn.neighbors import NearestNeighbors
+x = pd.get_dummies(x).to_numpy(float)
+def errors(train, test):
+    search = NearestNeighbors(n_neighbors=25, algorithm="brute", n_jobs={CORES}).fit(x[train])
+    near = search.kneighbors(x[test], return_distance=False)
+    return ((y[train][near].cumsum(axis=1) / np.arange(1, 26) - y[test, None]) ** 2).sum(axis=0)
+errors(slice(None), slice(None))
+print(sum(errors(*fold) for fold in KFold(5).split(x)).min() / len(y))
+"""
+LIGHTGBM_CV = f"""
+import lightgbm
+settings = dict(objective="l2", num_leaves=31, learning_rate=0.1, num_threads={CORES}, verbosity=-1)
+errors = lightgbm.cv(settings, lightgbm.Dataset(x, y), 500, nfold=5, stratified=False)["valid l2-mean"][24::25]
+lightgbm.train(settings, lightgbm.Dataset(x, y), 25 * (1 + int(np.argmin(errors))))
+print(min(errors))
+"""
+FOREST_SEARCH = f"""
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import GridSearchCV
+grid = dict(n_estimators=range(10, 101, 10))
+search = GridSearchCV(RandomForestRegressor(), grid, scoring="neg_mean_squared_error", n_jobs={CORES})
+print(-search.fit(x, y).best_score_)
+"""
+
+WORKLOADS = {
+    "ridge": Workload(
+        "ridge, 100,000 × 100 from .npz, 50 λ, 10 folds",
+        partial(write_npz, 100_000, 100, False),
+        config("rows.npz", "ridge", penalties(1e-2, 1e5, 50), cv={"folds": 10}),
+        "RidgeCV",
+        NPZ + RIDGE_CV,
+    ),
+    "logistic": Workload(
+        "logistic, 50,000 × 50 from .npz, 20 λ, 5 folds",
+        partial(write_npz, 50_000, 50, True),
+        config("rows.npz", "logistic", penalties(1e-2, 1e4, 20), loss="log"),
+        "LogisticRegressionCV, newton-cholesky",
+        NPZ + LOGISTIC_CV,
+    ),
+    "wide": Workload(
+        "ridge, 100 × 20,000 from CSV, 50 λ, 5 folds",
+        write_wide,
+        config("rows.csv", "ridge", penalties(1e-2, 1e5, 50)),
+        "pandas and RidgeCV",
+        CSV + SCALED + RIDGE_CV,
+    ),
+    "levels": Workload(
+        "ridge, 40,000 rows with a category of 4,000 levels, 15 λ, 5 folds",
+        write_many_levels,
+        config("rows.csv", "ridge", penalties(1e-2, 1e5, 15)),
+        "GridSearchCV on a sparse matrix",
+        CSV + SPARSE_RIDGE,
+    ),
+    "categories": Workload(
+        "k-NN, 20,000 rows of 8 categories, 25 k, 5 folds",
+        write_categories,
+        config("rows.csv", "knn", {"k": {"from": 1, "to": 25}}),
+        "one brute search per fold",
+        CSV + BRUTE_SEARCH,
+    ),
+    "boosting": Workload(
+        "boosting, 20,000 × 20 from CSV, 20 sizes up to 500 rounds, 5 folds",
+        partial(write_friedman, 20_000),
+        config("rows.csv", {"name": "boosting", "leaves": 31, "rate": 0.1}, {"rounds": list(range(25, 501, 25))}),
+        "lightgbm.cv and one fit",
+        CSV + LIGHTGBM_CV,
+    ),
+    "forest": Workload(
+        "forest, 5,000 × 20 from CSV, 10 sizes, 5 folds",
+        partial(write_friedman, 5000),
+        config("rows.csv", "forest", {"trees": list(range(10, 101, 10))}),
+        "GridSearchCV",
+        CSV + FOREST_SEARCH,
+    ),
+}
+
+
+def compare(workload: Workload, folder: Path) -> None:
+    """The two sides take turns, so that both meet any noise, and each is given its quickest."""
+    write_apart(workload.write, folder / workload.config["dataset"]["path"])
+    (folder / "config.yaml").write_text(json.dumps(workload.config))
+    command = ["-m", "predlearn_cli", "cv", "config.yaml", "--jobs", CORES, "--quiet", "--format", "json"]
+    script = ["-W", "ignore", "-c", workload.script]
+    turns = []
+    while len(turns) < TURNS and sum(run.seconds for turn in turns for run in turn) < PATIENCE:
+        turns.append([measure(command, folder), measure(script, folder)])
+    ours, theirs = map(min, zip(*turns, strict=True))
+    error = min(point["cv_error"] for point in json.loads(ours.printed)["candidates"][0]["curve"])
+    print(f"{workload.about}: {theirs.seconds / ours.seconds:.2f}×")
+    for name, run, least in (("predlearn cv", ours, error), (workload.peer, theirs, float(theirs.printed))):
+        print(f"  {name}: {run.seconds:.2f} s, {run.megabytes:.0f} MB, least CV error {least:.4f}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
+    with tempfile.TemporaryDirectory() as folder:
+        for name in parser.parse_args().names or WORKLOADS:
+            compare(WORKLOADS[name], Path(folder))
+
+
+if __name__ == "__main__":
+    main()
