@@ -139,3 +139,11 @@ def test_leave_one_out_refits_almost_nothing(cli, monkeypatch, learner, grid):
     assert "folds: 10" in cli.refused(
         "cv", constant(path, learner=learner, grid=grid, cv=LOO, preprocess={"outliers": "iqr"})
     )
+
+
+@pytest.mark.parametrize("learner", ["ridge", "polynomial"])
+def test_a_second_pass_that_reuses_the_folds_moments_equals_the_first(cli, monkeypatch, learner):
+    config = {"dataset": {"name": "sin2", "n": 6000}, "learner": learner, "cv": {"folds": 3, "repeats": 2}}
+    kept = cli.record("cv", config)["candidates"][0]["metrics"]
+    monkeypatch.setattr("predlearn_cli.core.resampling.validation.MAX_KEPT_CELLS", 0)
+    assert cli.record("cv", config)["candidates"][0]["metrics"] == approx(kept, rel=1e-9)

@@ -24,8 +24,11 @@ from predlearn_cli.core.threads import share
 MAX_MOMENT_CELLS = 20_000_000
 
 
-def from_fold_moments(job: Job, data: Dataset, runner: Runner) -> HeadStart | None:
-    """For a learner that needs no more of its training rows than their cross moments."""
+def from_fold_moments(job: Job, data: Dataset, runner: Runner, known: Sequence[Moments] = ()) -> HeadStart | None:
+    """For a learner that needs no more of its training rows than their cross moments.
+
+    `known` are the splits' own moments from an earlier call, which serve if they are of the same columns.
+    """
     fitter = _fitter(job, data)
     if fitter is None:
         return None
@@ -40,9 +43,11 @@ def from_fold_moments(job: Job, data: Dataset, runner: Runner) -> HeadStart | No
     origin = origin_of(block(np.arange(min(len(data), 9))))
     if len(origin) >= len(data) or folds.repeats * folds.count * len(origin) ** 2 > MAX_MOMENT_CELLS:
         return None
+    if not (known and np.array_equal(known[0].origin, origin)):
+        known = share(of_rows, [folds.test_rows(*split) for split in folds.splits])
     fits = []
-    for repeat in range(folds.repeats):
-        parts = share(of_rows, [folds.test_rows(repeat, fold) for fold in range(folds.count)])
+    for start in range(0, len(known), folds.count):
+        parts = known[start : start + folds.count]
         fits += [_MomentFit(job, fitter, *pair) for pair in zip(_all_but_each(parts), parts, strict=True)]
     tasks: list[Callable[[Dataset], Any]] = [
         partial(fit.score, split) for fit, split in zip(fits, folds.splits, strict=True)
@@ -56,6 +61,7 @@ def from_fold_moments(job: Job, data: Dataset, runner: Runner) -> HeadStart | No
         left=[split for split, scores in by_split.items() if scores is None],
         scores=[(split.repeat, scores) for split, scores in by_split.items() if scores is not None],
         whole=results[-1] if job.needs_whole_fit else None,
+        again=partial(from_fold_moments, known=known),
     )
 
 

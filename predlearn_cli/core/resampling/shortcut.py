@@ -37,6 +37,7 @@ class HeadStart:
     left: Sequence[Split]  # to be refitted
     scores: Sequence[tuple[int, Scores]] = ()  # of the rest, each with its repeat
     whole: WholeFit | None = None
+    again: "Shortcut | None" = None  # for other values on the same rows and folds, reusing its work
 
 
 Shortcut = Callable[[Job, Dataset, Runner], HeadStart | None]

@@ -46,6 +46,7 @@ class Curve:
     at_limit: Sequence[int]
     warnings: Sequence[Notice]
     scores: Scores  # of all folds
+    shortcut: Shortcut | None  # holds work that a second pass can reuse
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Validation:
     loss: Loss
     seed: int
     fold_score: FoldScore | None = None
+    shortcuts: Sequence[Shortcut] = SHORTCUTS
 
     def curve(self, data: Dataset, runner: Runner = IN_PLACE, whole: bool = True, keep: bool = False) -> Curve:
         """`whole` adds the fit on all rows, for DoF and training error; `keep`, row-by-row results if they are few."""
@@ -72,13 +74,14 @@ class Validation:
             by_repeat[repeat].append(scores)
         for batch, scores in zip(batches, refitted, strict=True):
             by_repeat[batch[0].repeat].append(scores)
-        return self._assemble(data, whole_fit, [Scores.merge(parts) for parts in by_repeat])
+        return self._assemble(data, whole_fit, [Scores.merge(parts) for parts in by_repeat], start.again)
 
     def held_out(self, data: Dataset, curve: Curve, index: int, runner: Runner = IN_PLACE) -> HeldOut:
         """Row-by-row results at one grid value. No value depends on the rest, so it can be rerun alone."""
         if curve.scores.held_out:
             return curve.scores.rows_at(index)
-        alone = replace(self, candidate=self.candidate.only(index))
+        shortcuts = [curve.shortcut] if curve.shortcut else self.shortcuts
+        alone = replace(self, candidate=self.candidate.only(index), shortcuts=shortcuts)
         return alone.curve(data, runner, whole=False, keep=True).scores.rows_at(0)
 
     def _refit(self, scorer: Scorer, splits: Sequence[Split], data: Dataset) -> Scores:
@@ -107,7 +110,7 @@ class Validation:
 
     def _head_start(self, job: Job, data: Dataset, runner: Runner) -> HeadStart:
         """That of the first shortcut that applies. None sees a whole fold at once."""
-        shortcuts = () if self.fold_score or self.loss.whole_fold else SHORTCUTS
+        shortcuts = () if self.fold_score or self.loss.whole_fold else self.shortcuts
         offers = (shortcut(job, data, runner) for shortcut in shortcuts)
         start = next(filter(None, offers), None) or HeadStart(self.folds.splits)
         if len(start.left) > MAX_REFITS:
@@ -118,7 +121,9 @@ class Validation:
             )
         return start
 
-    def _assemble(self, data: Dataset, whole: WholeFit | None, repeats: list[Scores]) -> Curve:
+    def _assemble(
+        self, data: Dataset, whole: WholeFit | None, repeats: list[Scores], shortcut: Shortcut | None
+    ) -> Curve:
         total = Scores.merge(repeats)
         unknown = np.full(len(total.mean), np.nan)
         whole = whole or WholeFit(unknown, unknown, Remarks())
@@ -143,6 +148,7 @@ class Validation:
             at_limit=remarks.at_limit,
             warnings=[each for each in remarks.warnings if each.index not in remarks.skipped],
             scores=total,
+            shortcut=shortcut,
         )
 
 
