@@ -67,6 +67,7 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # importing makes many lasting objects and no garbage, so collecting then is wasted
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -76,4 +77,5 @@ def main() -> None:
         gc.collect()
         atexit._run_exitfuncs()
         os._exit(status)
+    gc.freeze()  # spares the exit a last collection
     sys.exit(status)

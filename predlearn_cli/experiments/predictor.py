@@ -15,6 +15,7 @@ from predlearn_cli.core.model import Model
 from predlearn_cli.data.formats.source import refuse_large_archive
 from predlearn_cli.data.schema import Schema
 from predlearn_cli.experiments.format_1 import Model1
+from predlearn_cli.learners.registry import built_in
 
 MODEL_FORMAT = 2
 _KIND = "predlearn model"
@@ -45,6 +46,7 @@ def load_predictor(path: Path) -> Predictor:
             problem = f"The model has format {header['format']}, newer than this version's {MODEL_FORMAT}."
             raise UserError(problem, "Upgrade predlearn.", path.name)
 
+    built_in()
     with path.open("rb") as file:
         try:
             refuse_large_archive(file, path.name)

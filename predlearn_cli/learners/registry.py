@@ -1,8 +1,12 @@
-"""Learners by name: the built-in ones, and those of plug-ins, which are imported only when asked for."""
+"""Learners by name: the built-in ones, and those of plug-ins. Each is imported only when asked for."""
 
+import importlib
 import inspect
+import pkgutil
 from collections.abc import Iterator, Mapping
 from dataclasses import Field
+from functools import cache
+from pathlib import Path
 from typing import get_args
 
 from predlearn_cli.core import plugins
@@ -14,15 +18,12 @@ from predlearn_cli.core.learner import Learner
 class Registry(Mapping[str, type[Learner]]):
     """Looking up a broken or twice-taken name raises UserError. Iterating passes over it, and `problems` tells."""
 
-    def __init__(self, built_in: dict[str, type[Learner]]) -> None:
-        self.built_in = built_in
-
     def __getitem__(self, name: str) -> type[Learner]:
         offers = [plugin for plugin in plugins.installed() if plugin.entry.name == name]
         if not offers:
-            return self.built_in[name]
+            return _in_file(name.replace("-", "_")).get(name) or built_in()[name]
         providers = [plugin.distribution for plugin in offers]
-        if name in self.built_in:
+        if name in built_in():
             providers.insert(0, "predlearn")
         if len(providers) > 1:
             problem = f"The learner '{name}' is defined by {listing(providers, last=' and ')}."
@@ -30,7 +31,7 @@ class Registry(Mapping[str, type[Learner]]):
         return _load(offers[0])
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names()
+        return name in _in_file(str(name).replace("-", "_")) or name in self._names()
 
     def __iter__(self) -> Iterator[str]:
         unusable = self.problems()
@@ -50,7 +51,30 @@ class Registry(Mapping[str, type[Learner]]):
         return found
 
     def _names(self) -> list[str]:
-        return sorted({*self.built_in, *(plugin.entry.name for plugin in plugins.installed())})
+        return sorted({*built_in(), *(plugin.entry.name for plugin in plugins.installed())})
+
+
+@cache
+def built_in() -> dict[str, type[Learner]]:
+    """Imports every file of learners, which also lets their stored classes be unpacked."""
+    found: dict[str, type[Learner]] = {}
+    for file in _files():
+        for name, learner in _in_file(file).items():
+            if found.setdefault(name, learner) is not learner:
+                raise TypeError(f"Two learners are named '{name}'.")
+    return found
+
+
+@cache
+def _files() -> list[str]:
+    return [file.name for file in pkgutil.iter_modules([str(Path(__file__).parent)])]
+
+
+def _in_file(file: str) -> dict[str, type[Learner]]:
+    """A learner in a file of its own name is found without importing the rest, which takes a tenth of a second."""
+    members = vars(importlib.import_module(f"{__package__}.{file}")).values() if file in _files() else ()
+    learners = [each for each in members if isinstance(each, type) and issubclass(each, Learner)]
+    return {each.name: each for each in learners if vars(each).get("name")}
 
 
 def _load(plugin: plugins.Plugin) -> type[Learner]:

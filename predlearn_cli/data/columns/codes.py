@@ -1,8 +1,7 @@
 """Numbers such as -999 that stand for a missing value."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise, takewhile
-from statistics import median
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -62,7 +61,7 @@ def _far_ends(distinct: list[float], counts: list[int], at_bottom: int, at_top: 
 
 def _is_far(code: float, others: Sequence[float]) -> bool:
     """Whether the code lies too far out to be the tail of these sorted, distinct values."""
-    step = median(above - below for below, above in pairwise(others))
+    step = np.median(np.diff(others))
     if code < 0 <= others[0]:  # the only negative value needs less of a gap, and -999 none
         return others[0] - code > 5 * step or (code <= -99 and code % 100 != 0)
     if code < 0:
