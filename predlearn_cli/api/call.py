@@ -15,6 +15,7 @@ from predlearn_cli.config.tree import Tree
 from predlearn_cli.core.errors import UserError, system_errors
 from predlearn_cli.core.learner import Learner
 from predlearn_cli.core.runner import Runner
+from predlearn_cli.data.formats.source import forget_pipes
 from predlearn_cli.execution.files import check_outputs
 from predlearn_cli.execution.progress import SILENT
 from predlearn_cli.execution.settings import Execution
@@ -41,6 +42,7 @@ class Call:
     @staticmethod
     def of(source: Source, keywords: Mapping[str, Any], data_only: bool = False) -> "Call":
         """`keywords` holds config keys, `set`, and how to run. Without `data_only`, a bare name is a config's."""
+        forget_pipes()
         keys = dict(keywords)
         execution = execution_of(keys)
         keys.pop("quiet", None)  # nothing is printed anyway

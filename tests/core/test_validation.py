@@ -74,7 +74,7 @@ def test_analytic_criteria_that_do_not_apply(cli, change):
 
 
 def test_one_se_takes_the_simplest_within_reach(cli):
-    (found,) = cli.record("select", "sin2-knn", "--set", "dataset.n=100")["candidates"]
+    (found,) = cli.record("select", "sin2-knn", "--set", "dataset.n=100", "--set", "seed=0")["candidates"]
     best = min(found["curve"], key=lambda row: row["cv_error"])
     within = [row["params"]["k"] for row in found["curve"] if row["cv_error"] <= best["cv_error"] + best["cv_se"]]
     assert found["choices"]["one-se"] == {"k": max(within)} != best["params"]
