@@ -11,7 +11,6 @@ from pytest import approx
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import WITH_CLASSES, Dataset, Feature
 from predlearn_cli.core.description import ParameterTable
-from predlearn_cli.core.notices import SKIPPED
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.learners import LEARNERS
 from tests.learners.subjects import SUBJECTS
@@ -158,7 +157,7 @@ def test_a_default_grid_ascends_within_bounds_and_fits_a_fold(subject, scale):
         assert option.high is None or values[-1] <= option.high
     points = [dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
     fit = Candidate("", learner, points, Preprocess(scale)).fit(data, 0, np.arange(48))
-    assert not [notice for notice in fit.notices if notice.code in (SKIPPED, "not-converged")]
+    assert not fit.remarks.skipped and not fit.remarks.warnings
 
 
 @pytest.mark.parametrize("name", ["linear", "ridge"])
