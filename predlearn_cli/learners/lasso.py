@@ -203,9 +203,9 @@ def _gathered(optima: list[Optimum], covariance: Callable[[Ints], Floats]) -> tu
         weights[:, places, index] = optimum.weights
         if not optimum.is_unique:
             leanings[:, places, index] = optimum.leanings
-    tied = leanings.any(axis=(0, 2))
-    if tied.any():
-        cells = np.ix_(np.arange(len(weights)), tied, leanings.any(axis=(0, 1)))
+    tied = np.flatnonzero(leanings.any(axis=(0, 2)))
+    if len(tied):
+        cells = np.ix_(np.arange(len(weights)), tied, np.flatnonzero(leanings.any(axis=(0, 1))))
         weights[cells] = least_norm(covariance(columns[tied]), weights[cells], leanings[cells])
     return columns, weights
 

@@ -16,6 +16,7 @@ TOLERANCE = 1e-10  # on the gradient, for standardised columns and target
 ROUNDING = 1e-15  # the same, as far as it can be computed
 NEGLIGIBLE = 1e-9  # a standardised weight this small is 0, blurred by the tolerance
 TIE = 1e-6  # a gradient this near its threshold, relatively, may be equal to it
+WIDEST_TIE = 1e-3  # the same, where λ is so small that rounding blurs it
 MEMORY = 8  # steps that correct an out-of-date Hessian
 
 
@@ -43,22 +44,23 @@ class ActiveSet:
             slope = self.gradient[members] + l1 * self.signs[members]
             if l2:
                 slope += self.ridge[members] * self.weights[members]
-            size = np.abs(slope * self.per_sd[members]).max(initial=0)
-            is_stationary = size <= self.greatest_tolerance and (np.abs(slope) <= self.tolerance[members]).all()
+            steepness = np.abs(slope)
+            is_stationary = not np.count_nonzero(steepness > self.tolerance[members])
+            size = 0.0 if is_stationary else (steepness * self.per_sd[members]).max()
             # An excess no greater than the active weights' own may vanish with theirs, as a duplicate's does.
-            entering = self._violators(0 if is_stationary else 2 * size) if count or is_stationary else members[:0]
+            entering = self._violators(2 * size) if count or is_stationary else members[:0]
             if len(entering):
                 slope = np.concatenate([slope, self._enter(entering)])
                 previous = np.inf
             elif is_stationary:
                 self._prune()
-                return True
+                return bool(np.isfinite(self.value))
             elif self._is_stale(size, previous):
                 self._refresh(members)
                 previous = np.inf
             else:
                 previous = size
-            self._advance(slope)
+            self._advance(slope, is_repeat=count > 0 and not len(entering))
         return False
 
     def move(self, weights: Floats) -> None:
@@ -74,15 +76,35 @@ class ActiveSet:
 
     def leanings(self) -> Floats:
         """The sign that each weight may have at an optimum: 0 where its gradient falls short of the threshold."""
-        margin = np.clip(30 * self.tolerance, TIE * self.l1, 0.01 * self.l1)
-        tied = self.penalised & (np.abs(self.gradient) >= self.l1 - margin)
+        margin = np.minimum(TIE * self.l1 + 30 * self.tolerance, WIDEST_TIE * self.l1)
+        tied = self.penalised & (np.abs(self.gradient) + margin >= self.l1)
         return np.where(self.signs == 0, -np.sign(self.gradient) * tied, self.signs)
 
-    def _set_penalty(self, l1: float, l2: float) -> None:
+    def ahead(self, l1s: Floats) -> Floats:
+        """The optima (count, size) at the first of these lower values of l1, while no weight is near a change of sign.
+
+        Until then they lie on a line, given a quadratic loss and no ridge.
+        """
+        members = self.inverse.members
+        direction = np.zeros(len(self.weights))
+        direction[members] = self.inverse.times(self.signs[members])
+        l1s = l1s[:, None]
+        weights: Floats = self.weights + (self.l1 - l1s) * direction
+        change = direction[members] @ self.loss.hessian(np.arange(len(direction)), members).T
+        slopes = np.abs(self.gradient + (self.l1 - l1s) * change + l1s * self.signs)
+        stays_in = (slopes <= self._tolerance(l1s)) & (weights * (self.signs * self.loss.sd) > NEGLIGIBLE * self.unit)
+        holds = np.where(self.signs == 0, slopes < (1 - WIDEST_TIE) * l1s, stays_in).all(axis=1)
+        return weights if holds.all() else weights[: holds.argmin()]
+
+    def _tolerance(self, l1: float | Floats) -> Floats:
+        """On each gradient: fine enough to tell ties, but no finer than rounding allows."""
         sd = self.loss.sd
         rounding = ROUNDING * (10 * self.unit + np.abs(self.weights) @ sd)
-        self.tolerance = np.clip(TIE / 100 * l1, rounding * sd, max(TOLERANCE * self.unit, rounding) * sd)
-        self.greatest_tolerance = (self.tolerance * self.per_sd).max()
+        tolerance: Floats = np.maximum(np.minimum(TOLERANCE * self.unit * sd, TIE / 100 * l1), rounding * sd)
+        return tolerance
+
+    def _set_penalty(self, l1: float, l2: float) -> None:
+        self.tolerance = self._tolerance(l1)
         self.barrier = np.where(self.penalised, l1 + self.tolerance, np.inf)
         self.l1 = l1
         self.history: list[tuple[Floats, Floats, float]] = []
@@ -134,7 +156,7 @@ class ActiveSet:
         slope: Floats = gradient + self.l1 * signs
         return slope
 
-    def _advance(self, slope: Floats) -> None:
+    def _advance(self, slope: Floats, is_repeat: bool) -> None:
         """One step, shortened if the objective does not fall."""
         count = len(slope)
         old_weights = self.weights
@@ -151,7 +173,7 @@ class ActiveSet:
             self._restart()
         elif len(self.inverse.members) < count:
             self.history = []
-        else:
+        elif is_repeat or not self.loss.is_quadratic:  # a quadratic's first step is as a rule its last
             self._remember(self.weights - old_weights, self.gradient - old_gradient)
 
     def _prune(self) -> None:

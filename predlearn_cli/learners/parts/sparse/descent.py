@@ -1,7 +1,7 @@
 """The walk down λ: each optimum starts the next, on the few columns that are likely to matter."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from predlearn_cli.learners.parts.sparse.losses import Family, Quadratic, RowLos
 LEAST_RATIO = 0.6  # of one λ to the one before; a wider gap is crossed in several solves
 MOST_BRIDGES = 60
 STRETCH = 10  # values of λ that share their working columns and one pass over all columns
+LOOK_AHEAD = 25
 FEW_COLUMNS = 40
 SPARE_COLUMNS = 250
 
@@ -32,8 +33,8 @@ class Optimum:
     weights: Floats  # (scores, k)
     leanings: Floats  # (scores, k): the sign that each weight may have at an optimum
     dof: float  # of the weights and the intercepts
-    is_unique: bool  # False where that is in doubt
-    converged: bool
+    is_unique: bool = True  # False where that is in doubt
+    converged: bool = True
 
 
 def from_moments(moments: Moments, penalties: Sequence[float], mix: float) -> list[Optimum]:
@@ -43,12 +44,16 @@ def from_moments(moments: Moments, penalties: Sequence[float], mix: float) -> li
     loss = Quadratic(np.ascontiguousarray(covariance[:-1, :-1]), covariance[-1, :-1])
     solver = ActiveSet(loss, np.zeros(len(varies)), varies, np.zeros(0, dtype=int), moments.sd[-1])
     columns = np.arange(len(varies))
-    optima = []
-    for step in _bridged(penalties, np.abs(loss.pull).max() / mix):
-        optimum = _solved(solver, step, mix, columns, needs_dof=True)
-        if step.is_wanted:
-            optima.append(replace(optimum, dof=optimum.dof + 1))  # centring fitted the intercept
-    return optima
+    steps = list(_bridged(penalties, np.abs(loss.pull).max() / mix))
+    thresholds = mix * np.array([step.penalty for step in steps])
+    optima: list[Optimum] = []
+    while len(optima) < len(steps):
+        last = _solved(solver, steps[len(optima)], mix, columns, needs_dof=True)
+        optima.append(last)
+        if mix == 1 and last.is_unique and last.converged:
+            line = solver.ahead(thresholds[len(optima) :][:LOOK_AHEAD])[:, None, last.columns]
+            optima += [Optimum(last.intercepts, last.columns, each, last.leanings, last.dof) for each in line]
+    return _wanted(optima, steps)
 
 
 class Design:
@@ -97,7 +102,7 @@ def from_rows(design: Design, family: Family, penalties: Sequence[float], mix: f
     steps = list(_bridged(penalties, reached))
     kept = np.zeros(0, dtype=int)
     no_weights = np.zeros((len(family.targets), 0))
-    last = Optimum(family.intercepts(), kept, no_weights, no_weights, dof=np.nan, is_unique=True, converged=True)
+    last = Optimum(family.intercepts(), kept, no_weights, no_weights, dof=np.nan)
     optima: list[Optimum] = []
     while len(optima) < len(steps):
         remaining = steps[len(optima) :]
@@ -121,6 +126,10 @@ def from_rows(design: Design, family: Family, penalties: Sequence[float], mix: f
         pulls = all_pulls[resume]
         reached = min(reached, stretch[resume].penalty)
         kept = last.columns if passed else working  # so that each new attempt at a value has more columns
+    return _wanted(optima, steps)
+
+
+def _wanted(optima: Sequence[Optimum], steps: Sequence[Step]) -> list[Optimum]:
     return [optimum for optimum, step in zip(optima, steps, strict=True) if step.is_wanted]
 
 
@@ -172,7 +181,8 @@ def _solved(solver: ActiveSet, step: Step, mix: float, columns: Ints, needs_dof:
     converged = solver.solve(step.penalty * mix, step.penalty * (1 - mix))
     scores = solver.loss.scores
     first = len(solver.weights) // scores - len(columns)
-    intercepts, weights = np.hsplit(solver.weights.reshape(scores, -1), [first])
+    intercepts = solver.weights.reshape(scores, -1)[:, :first].flatten()
+    weights = solver.weights.reshape(scores, -1)[:, first:]
     if solver.l2:
         leanings = np.sign(weights)
         dof = solver.dof(exact=True) if needs_dof and step.is_wanted else np.nan
@@ -181,5 +191,8 @@ def _solved(solver: ActiveSet, step: Step, mix: float, columns: Ints, needs_dof:
         leanings = solver.leanings().reshape(scores, -1)[:, first:]
         dof = round(solver.dof(exact=False))
         is_unique = dof == np.count_nonzero(leanings) + len(solver.intercepts)
-    used = leanings.any(axis=0)
-    return Optimum(intercepts.flatten(), columns[used], weights[:, used], leanings[:, used], dof, is_unique, converged)
+    if not first:  # centring fitted the intercept
+        dof += 1
+    used = leanings.any(axis=0).nonzero()[0]
+    weights = weights.take(used, axis=1)
+    return Optimum(intercepts, columns[used], weights, leanings.take(used, axis=1), dof, is_unique, converged)

@@ -29,7 +29,7 @@ def least_norm(covariance: Floats, weights: Floats, leanings: Floats) -> Floats:
     lengths = np.sqrt(copies)
     shares = np.sign(covariance[originals[original_of], np.arange(len(variances))]) / lengths[original_of]
     merged = np.zeros((len(weights), len(originals), weights.shape[2]))
-    np.add.at(merged, (slice(None), original_of), shares[:, None] * weights)
+    np.add.at(merged.swapaxes(0, 1), original_of, (shares[:, None] * weights).swapaxes(0, 1))
     covariance = covariance[np.ix_(originals, originals)] * np.outer(lengths, lengths)
     settled: Floats = shares[:, None] * _settled(covariance, merged, leanings[:, originals])[:, original_of]
     return settled
