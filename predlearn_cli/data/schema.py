@@ -86,7 +86,7 @@ class Schema:
 
     def matrix(self, table: Table) -> Floats:
         """The table's rows as the model's inputs. Numbers in another unit are refused."""
-        return stack(list(map(self._values, self.features, self.signs, self.columns(table))))
+        return stack(list(map(self._values, self.features, self.signs, self.ranges, self.columns(table))))
 
     def surprises(self, table: Table, x: Floats) -> Iterator[Notice]:
         """Signs that the table, read as `x`, is coded otherwise than the training file."""
@@ -117,10 +117,12 @@ class Schema:
                 f"lies far outside its training range of {low[j]:.5g} to {high[j]:.5g}. Check its unit.",
             )
 
-    def _values(self, feature: Feature, sign: str, column: Column) -> Floats:
+    def _values(self, feature: Feature, sign: str, trained_range: Floats, column: Column) -> Floats:
         if feature.levels is not None:
             return codes_among(column, feature.levels, UNSEEN)
-        values = measure(column, feature.name in self.dated, feature.name in self.logged)
+        is_logged = feature.name in self.logged
+        column = column.trained_on(*(np.exp(trained_range) if is_logged else trained_range).tolist())
+        values = measure(column, feature.name in self.dated, is_logged)
         if feature.name not in self.dated and column.sign not in ("", sign) and (sign or column.sign == "%"):
             trained = f"in {sign}" if sign else "plain numbers"
             raise UserError(

@@ -149,3 +149,10 @@ def test_a_long_table_shows_its_first_rows_and_says_so(cli):
     model = saved(cli, x=[1, 2, 3], y=[1, 2, 4.5])
     shown = cli.ok("predict", model, cli.table("new.csv", x=np.arange(3000) % 3), "--format", "table")
     assert len(shown.splitlines()) < 60 and "first 50 of 3,000 rows" in shown
+
+
+def test_missing_value_codes_in_new_rows_are_judged_by_the_training_range(cli):
+    new = cli.table("new.csv", x=[3, 999, 999])
+    assert "missing" in cli.refused("predict", saved(cli, x=range(10), y=np.arange(10) / 2), new)
+    model = saved(cli, x=np.arange(10) * 500, y=np.arange(10) * 250.5)
+    assert cli.record("predict", model, new)["predictions"] == approx([1.503, 500.499, 500.499])
