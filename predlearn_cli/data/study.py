@@ -160,7 +160,8 @@ def _target(roles: Roles, column: Column, task: Task, notes: list[str]) -> tuple
         if repeated := [level for level, count in Counter(levels).items() if count > 1]:
             raise UserError(f"'{repeated[0]}' is listed twice.", "List each level once.", "dataset.levels")
         return listed_codes(column, levels, "`dataset.levels`", "Add it to the list, in its place."), tuple(levels)
-    if task == "ordinal" and not all(map(numbers.is_number, labels_of(column).levels)):
+    is_ordered = column.cells.declared == "ordered"
+    if task == "ordinal" and not is_ordered and not all(map(numbers.is_number, labels_of(column).levels)):
         example = listing(labels_of(column).levels)
         raise UserError(
             f"The order of '{column.name}' is not known.", f"List {example} in `dataset.levels`, lowest first.", place

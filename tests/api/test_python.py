@@ -121,3 +121,12 @@ def test_every_public_name_is_there_and_importing_loads_nothing():
     assert all(getattr(predlearn, name) for name in predlearn.__all__)
     probe = "import predlearn, sys; sys.exit('numpy' in sys.modules or 'pydantic' in sys.modules)"
     subprocess.run([sys.executable, "-c", probe], check=True)
+
+
+def test_an_ordered_categorical_gives_an_ordinal_target_its_levels(frame):
+    frame["y"] = pd.qcut(frame.y, 3, labels=["low", "middle", "high"])
+    assert predlearn.fit(frame, target="y", task="ordinal", learner="logistic").dataset.classes == (
+        "low",
+        "middle",
+        "high",
+    )
