@@ -110,6 +110,8 @@ class Splitter:
         available = int(units.max()) + 1
         if available < needed:
             remedy = "Use fewer folds, or more data." if available > 1 else "Use more data."
+            if kind == "group":
+                remedy += " If you set no `group`, `dataset.independent: true` splits the rows freely."
             raise UserError(f"This split needs {counted(needed, kind)}, but has only {available}.", remedy, self.key)
 
     def _forward(self, times: Ints) -> Ints:
