@@ -101,7 +101,7 @@ def training_of(done: Fit, candidate: Candidate) -> Training:
     """What one of the chosen candidates was refitted on."""
     refit = done.refit(candidate)
     data = done.data if refit.kept is None else done.data.take(refit.kept)
-    z = refit.encoding.apply(data.x)
+    z = candidate.inputs(refit.encoding, data.x, in_blocks=True)
     return Training(z, data.y, refit.encoding, data.task, data.classes, done.procedure.seed)
 
 
