@@ -1,6 +1,6 @@
 """A learner with its grid and preprocessing, and its fit to one set of rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -20,13 +20,17 @@ Predictions = Iterable[tuple[Sequence[int], Prediction]]
 """Each path's places in the grid, and what it predicts."""
 
 
-def spelling(value: Any) -> str:
-    """What tells grid values apart: to scikit-learn, 1 and 1.0 are different settings."""
-    return repr(value)
+def value_key(value: Any) -> Hashable:
+    """What tells grid values apart: to scikit-learn 1 and 1.0 differ, and two objects may print alike."""
+    if isinstance(value, dict):
+        return tuple((key, value_key(entry)) for key, entry in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(value_key, value))
+    return (type(value), value) if value is None or isinstance(value, str | int | float) else id(value)
 
 
 def distinct(values: Iterable[Any]) -> list[Any]:
-    return list({spelling(value): value for value in values}.values())
+    return list({value_key(value): value for value in values}.values())
 
 
 def grid_points(axes: dict[str, list[Any]]) -> list[Params]:
@@ -119,10 +123,10 @@ class Candidate:
     @cached_property
     def path_grids(self) -> list[PathGrid]:
         axis = self.learner.axis.name if self.learner.axis else None
-        by_settings: dict[str, list[int]] = {}
+        by_settings: dict[Hashable, list[int]] = {}
         for index, params in enumerate(self.grid):
             settings = [value for key, value in params.items() if key != axis]
-            by_settings.setdefault(spelling(settings), []).append(index)
+            by_settings.setdefault(value_key(settings), []).append(index)
         grids = []
         for indices in by_settings.values():
             learner, _ = self.learner.at(self.grid[indices[0]])

@@ -23,6 +23,11 @@ class Feature:
     levels: tuple[str, ...] | None = None  # None for a number
 
 
+def count_inputs(features: tuple[Feature, ...]) -> int:
+    """Columns after encoding."""
+    return sum(1 if feature.levels is None else len(feature.levels) for feature in features)
+
+
 @dataclass(frozen=True)
 class Dataset:
     x: Floats  # (n, d): numbers, or level codes; NaN where missing
@@ -63,8 +68,7 @@ class Dataset:
 
     @cached_property
     def inputs(self) -> int:
-        """Columns after encoding."""
-        return sum(1 if feature.levels is None else len(feature.levels) for feature in self.features)
+        return count_inputs(self.features)
 
     @property
     def class_sizes(self) -> Ints:

@@ -14,7 +14,7 @@ LARGE_CELLS = 12_000_000  # above this, one fold's copy of the data at a time; i
 
 def encoded_cells(data: Dataset) -> int:
     """The size of the data once each level has a column of its own."""
-    return len(data) * sum(len(feature.levels) if feature.levels else 1 for feature in data.features)
+    return len(data) * data.inputs
 
 
 class Runner:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predlearn_cli.core.arrays import MAX_CELLS, Floats, Ints
-from predlearn_cli.core.dataset import UNSUPERVISED, WITH_CLASSES, Dataset, Feature, Task
+from predlearn_cli.core.dataset import UNSUPERVISED, WITH_CLASSES, Dataset, Feature, Task, count_inputs
 from predlearn_cli.core.errors import UserError, counted, listing
 from predlearn_cli.core.inference.risk import Population
 from predlearn_cli.core.notices import Notice
@@ -49,7 +49,7 @@ class Study:
     @property
     def inputs(self) -> int:
         """Columns after encoding."""
-        return _count_inputs(self.data.features)
+        return count_inputs(self.data.features)
 
 
 def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
@@ -245,12 +245,8 @@ def _refuse_featureless(roles: Roles) -> None:
     )
 
 
-def _count_inputs(features: tuple[Feature, ...]) -> int:
-    return sum(1 if feature.levels is None else len(feature.levels) for feature in features)
-
-
 def _refuse_too_many_inputs(features: tuple[Feature, ...], rows: int, source: str) -> None:
-    inputs = _count_inputs(features)
+    inputs = count_inputs(features)
     if rows * inputs > MAX_CELLS:
         raise UserError(
             f"With a column per level, {rows:,} rows have {inputs:,} inputs, over the limit of {MAX_CELLS:,} cells.",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.core.arrays import EQUAL, Bools, Floats
-from predlearn_cli.core.candidate import Candidate, spelling
+from predlearn_cli.core.candidate import Candidate, value_key
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.losses import Loss, Squared
@@ -155,8 +155,8 @@ def complexity(curve: Curve) -> Floats:
     candidate = curve.candidate
     keys = []
     for key, direction in _directions(candidate).items():
-        position = {spelling(value): i for i, value in enumerate(candidate.axes[key])}
-        keys.append([(direction or 1) * position[spelling(params[key])] for params in candidate.grid])
+        position = {value_key(value): i for i, value in enumerate(candidate.axes[key])}
+        keys.append([(direction or 1) * position[value_key(params[key])] for params in candidate.grid])
     if len(keys) != 1:
         keys.insert(0, np.nan_to_num(curve.dof, nan=np.inf).round(9).tolist())
     return np.lexsort(keys[::-1]).argsort().astype(float)
