@@ -1,7 +1,6 @@
 """`plot`, and the figures of an HTML page."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,29 +8,33 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from predlearn_cli.api.call import Call, File, Source
+from predlearn_cli.core.dataset import UNSUPERVISED
 from predlearn_cli.core.errors import UserError, suggest, system_errors
+from predlearn_cli.core.losses import Squared
+from predlearn_cli.core.runner import Runner
 from predlearn_cli.execution.files import write_atomically
 from predlearn_cli.execution.settings import Execution
-from predlearn_cli.experiments.cv import CrossValidation, cross_validate
-from predlearn_cli.experiments.describe import DataDescription, describe
-from predlearn_cli.experiments.fit import Fitted, fit
-from predlearn_cli.experiments.learning import LearningCurves, learning_curves
-from predlearn_cli.experiments.nested import Assessment, assess
+from predlearn_cli.experiments.cv import cross_validate
+from predlearn_cli.experiments.describe import describe
+from predlearn_cli.experiments.fit import fit
+from predlearn_cli.experiments.learning import learning_curves
+from predlearn_cli.experiments.nested import assess
 from predlearn_cli.experiments.results import Result
 from predlearn_cli.experiments.scenes.data import data_scene
+from predlearn_cli.experiments.scenes.effects import effects_scene
+from predlearn_cli.experiments.scenes.evidence import forecasts, why_no_forecasts
 from predlearn_cli.experiments.scenes.fit import fit_scene
-from predlearn_cli.experiments.setup import read_roles
-from predlearn_cli.report.figures import data, errors, fits, style
+from predlearn_cli.experiments.scenes.path import path_scene, with_paths_only
+from predlearn_cli.experiments.setup import Experiment, read_roles
+from predlearn_cli.report.figures import curves, data, errors, evidence, fits, page, style
 
-KINDS = ("curve", "fit", "data", "nested", "learning", "trials")
+OF_PROBABILITIES = {"roc": evidence.roc, "calibration": evidence.calibration, "decision": evidence.decision}
+OF_TRIALS = {"trials": errors.trials, "bias-variance": curves.bias_variance}
+KINDS = ("curve", "path", "fit", "effects", "data", "nested", *OF_PROBABILITIES, "importance", "learning", *OF_TRIALS)
 IMAGE_FORMATS = ("png", "svg", "pdf")
 DEFAULT_TRIALS = 100
 
-
-@dataclass(frozen=True)
-class Drawing:
-    about: str
-    draw: Callable[[], Figure]
+Drawing = Callable[[], Figure]
 
 
 def plot(source: Source, /, **keywords: Any) -> Figure:
@@ -44,67 +47,93 @@ def plot_with_result(
     /,
     *,
     kind: str = "curve",
-    at: Sequence[str] = (),
+    at: Sequence[str | float] | str | float = (),
     trials: int | None = None,
     out: File | None = None,
     **keywords: Any,
 ) -> tuple[Figure, Result]:
+    """The figure, and the result that it is drawn from."""
+    values = [str(at)] if isinstance(at, str | int | float) else [str(value) for value in at]
+    ending = Path(out or "").suffix[1:].casefold()
     if kind not in KINDS:
         raise UserError(f"There is no figure '{kind}'.", suggest(kind, KINDS), "--kind")
-    if out and Path(out).suffix[1:].casefold() not in IMAGE_FORMATS:
+    if out and ending not in IMAGE_FORMATS:
         raise UserError(f"{Path(out).name} is not an image's name.", "End it in .png, .svg or .pdf.", "--out")
-    for option, given, owner in (("--at", at, "fit"), ("--trials", trials, "trials")):
-        if given and kind != owner:
-            raise UserError(f"This option is for --kind {owner}.", "Add that, or leave it out.", option)
+    if values and kind != "fit":
+        raise UserError("This option is for --kind fit.", "Add that, or leave it out.", "--at")
+    if trials is not None and kind not in OF_TRIALS:
+        raise UserError("This option is for --kind trials or bias-variance.", "Add one, or leave it out.", "--trials")
     call = Call.of(source, keywords, data_only=kind == "data")
     call.check_outputs(out=out)
-    result = _run(call, kind, trials)
-    with call.reading():
-        drawings = _drawings(result, [str(value) for value in at])
-    if not drawings:
-        raise UserError("No column is left to draw.", "List some in `dataset.features`.")
-    with style.house_style():
-        figure = drawings[0].draw()
+    if kind == "data":
+        result, drawing = _of_data(call)
+    else:
+        with call.running("plot", kind, trials, with_test=kind == "fit") as (experiment, runner):
+            _refuse_unsuited(kind, experiment)
+            result, drawing = _of_experiment(kind, experiment, runner, values, trials or DEFAULT_TRIALS)
+    with call.execution.cores():
+        figure = style.drawn(drawing)
     if out:
         with system_errors():
-            write_atomically(Path(out), style.image(figure, Path(out).suffix[1:].casefold()))
+            write_atomically(Path(out), style.image(figure, ending))
     return figure, result
 
 
 def page_pictures(result: Result) -> list[tuple[str, bytes]]:
-    with Execution().cores(), style.house_style():
-        return [(each.about, style.image(each.draw(), "svg")) for each in _drawings(result)]
+    """Captions, with their figures as SVG."""
+    with Execution().cores():
+        return [(caption, style.image(style.drawn(drawing), "svg")) for caption, drawing in page.drawings(result)]
 
 
-def _run(call: Call, kind: str, trials: int | None) -> Result:
-    if kind == "data":
-        with call.reading():
-            return describe(call.config, read_roles(call.config))
-    with call.running("plot", kind, trials, with_test=kind == "fit") as (experiment, runner):
-        if kind == "fit":
-            return fit(experiment, runner)
-        if kind == "learning":
-            return learning_curves(experiment, runner)
-        if kind == "nested":
-            return assess(experiment, runner)
-        if kind == "trials":
-            return cross_validate(experiment, runner, "select", trials or DEFAULT_TRIALS)
-        return cross_validate(experiment, runner)
+def _refuse_unsuited(kind: str, experiment: Experiment) -> None:
+    task, loss = experiment.study.data.task, experiment.procedure.loss
+    if kind in OF_PROBABILITIES and (error := why_no_forecasts(experiment)):
+        raise error
+    if kind in ("effects", "importance") and task in UNSUPERVISED:
+        raise UserError(f"This figure needs a target, which {task} has not.", "Try --kind fit.", "--kind")
+    if kind == "bias-variance" and not (task == "regression" and isinstance(loss, Squared)):
+        problem = f"Bias² and variance add up to a regression's squared error, not to the {loss.title}."
+        remedy = "Use `loss: squared`." if task == "regression" else "Try --kind trials."
+        raise UserError(problem, remedy, "--kind")
+    if kind in OF_TRIALS and experiment.study.population is None:
+        problem = "This figure redraws the data, so it needs a generator with its columns as drawn."
+        raise UserError(problem, "Use one that `predlearn list` shows, or try --kind curve.", "--kind")
 
 
-def _drawings(result: Result, at: Sequence[str] = ()) -> list[Drawing]:
-    if isinstance(result, DataDescription) and result.roles.features:
-        scene = data_scene(result.config, result.roles)
-        return [Drawing("Box plots and scatter plots of the columns", partial(data.data, scene))]
-    if isinstance(result, Fitted):
-        panels = fit_scene(result.experiment, result.chosen, at)
-        return [Drawing("The fitted model over the data", partial(fits.fit, panels))]
-    if isinstance(result, CrossValidation | Assessment) and result.trials:
-        return [Drawing("Box plots over fresh samples", partial(errors.trials, result))]
-    if isinstance(result, Assessment):
-        return [Drawing("Inner and test error in each outer fold", partial(errors.nested, result))]
-    if isinstance(result, LearningCurves):
-        return [Drawing("Error against the number of training rows", partial(errors.learning, result))]
-    if isinstance(result, CrossValidation):
-        return [Drawing("Training and CV error against complexity", partial(errors.curve, result))]
-    return []
+def _of_data(call: Call) -> tuple[Result, Drawing]:
+    with call.reading():
+        roles = read_roles(call.config)
+        if not roles.features:
+            raise UserError("No column is left to draw.", "List some in `dataset.features`.")
+        return describe(call.config, roles), partial(data.data, data_scene(call.config, roles))
+
+
+def _of_experiment(
+    kind: str, experiment: Experiment, runner: Runner, at: Sequence[str], trials: int
+) -> tuple[Result, Drawing]:
+    if kind == "curve":
+        validated = cross_validate(experiment, runner)
+        return validated, partial(curves.curve, validated)
+    if kind == "path":
+        validated = cross_validate(with_paths_only(experiment), runner)
+        return validated, partial(curves.path, path_scene(validated))
+    if kind in OF_TRIALS:
+        validated = cross_validate(experiment, runner, "select", trials)
+        return validated, partial(OF_TRIALS[kind], validated)
+    if kind == "fit":
+        fitted = fit(experiment, runner)
+        return fitted, partial(fits.fit, fit_scene(fitted, at))
+    if kind == "effects":
+        fitted = fit(experiment, runner)
+        return fitted, partial(fits.effects, effects_scene(fitted))
+    if kind == "learning":
+        by_size = learning_curves(experiment, runner)
+        return by_size, partial(errors.learning, by_size)
+    assessed = assess(experiment, runner, importance=kind == "importance")
+    if kind in OF_PROBABILITIES:
+        found = forecasts(assessed)
+        if not found:
+            raise UserError("The held-out rows are all of one class.", "Hold out more of them.", "outer")
+        return assessed, partial(OF_PROBABILITIES[kind], found)
+    entries = [*assessed.candidates, *filter(None, [assessed.overall])]
+    return assessed, partial(errors.importance if kind == "importance" else errors.nested, assessed, entries)

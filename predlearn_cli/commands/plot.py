@@ -9,10 +9,15 @@ from predlearn_cli.commands import options as o
 from predlearn_cli.commands.output import Output
 from predlearn_cli.commands.progress import terminal_progress
 
+KINDS = (
+    "curve, path, fit, effects, data, nested, roc, calibration, decision, importance, learning, trials or "
+    "bias-variance."
+)
+
 
 def plot(
     config: o.ConfigName,
-    kind: Annotated[str, Option(metavar="KIND", help="curve, fit, data, nested, learning or trials.")] = "curve",
+    kind: Annotated[str, Option(metavar="KIND", help=KINDS)] = "curve",
     out: Annotated[
         Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf; by default CONFIG-KIND.png.")
     ] = None,

@@ -1,109 +1,167 @@
-"""What the figure of a fit draws: points, curves and surfaces, in the data's units."""
+"""What the figure of a fit draws: points, curves, surfaces and trees."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from predlearn_cli.config.scalars import option_value
-from predlearn_cli.core.arrays import Bools, Floats, Ints, cross_table
+from predlearn_cli.core.arrays import Floats, cross_table
 from predlearn_cli.core.candidate import Candidate, Params
-from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.learner import Training
 from predlearn_cli.core.model import Model
-from predlearn_cli.experiments.scenes.data import MOST_POINTS, axis_label
-from predlearn_cli.experiments.setup import Experiment
+from predlearn_cli.core.resampling.nested import BLEND
+from predlearn_cli.core.resampling.procedure import Procedure
+from predlearn_cli.core.resampling.scores import HeldOut
+from predlearn_cli.data.study import Study
+from predlearn_cli.experiments.fit import Fitted
+from predlearn_cli.experiments.scenes import panels
+from predlearn_cli.experiments.scenes.axes import MOST_POINTS, Axis, sample
 
 MOST_OVERLAID = 6
+MOST_MARGINS = 6
 MESH = 160
+HOLDOUT = 0.2  # of a large table, on its HTML page
 
 
 @dataclass(frozen=True)
-class Panel:
-    """One axes of a fit. `kind` says which of the optional parts are there."""
+class _Subject:
+    """What is drawn: one candidate at one value, or the blend of all at theirs."""
 
-    kind: str  # line, chances, boundary, clusters, density, levels, agreement or confusion
-    name: str
-    params: list[Params]
-    labels: tuple[str, str]
-    x: Floats  # the rows: (n,) or (n, 2)
-    y: Floats
-    mesh: Sequence[Floats] = ()
-    fits: Sequence[Floats] = ()  # on the mesh, per value
-    fold_fits: Sequence[Floats] = ()
-    held_out: Bools | None = None
-    truth: tuple[Floats, Floats] | None = None
-    marks: Sequence[Floats] = ()  # knots per value, or centres
-    classes: tuple[str, ...] = ()
+    study: Study
+    procedure: Procedure
+    fitted: Model | None = None  # if that has been done already
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.procedure.candidates[0]
+
+    @property
+    def name(self) -> str:
+        return BLEND if self.procedure.blends else self.candidate.name
+
+    @property
+    def params(self) -> Params:
+        return {} if self.procedure.blends else self.candidate.grid[0]
+
+    @cached_property
+    def model(self) -> Model:
+        return self.fitted or self.procedure.fit(self.study.data).model
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        member = self.model.members[0]
+        return {} if self.procedure.blends else member.path.parameters(member.encoding, ())
+
+    def axis(self, feature: int) -> Axis:
+        return Axis.of(self.study.data.features[feature].name, self.study.schema)
 
 
-def fit_scene(experiment: Experiment, chosen: Sequence[Candidate], asked: Sequence[str] = ()) -> list[Panel]:
-    drawn = [
-        _values_to_draw(each, choice, asked)
-        for each, choice in zip(experiment.procedure.candidates, chosen, strict=True)
-    ]
-    if asked and all(each is choice for each, choice in zip(drawn, chosen, strict=True)):
-        raise UserError(
-            "No candidate has that grid key.", "Write it as in --at k=4, or --at degree=3,lambda=0.1.", "--at"
-        )
-    return [panel for candidate in drawn for panel in _panels(experiment, candidate)]
-
-
-def _values_to_draw(candidate: Candidate, chosen: Candidate, asked: Sequence[str]) -> Candidate:
-    """Those asked for with --at; else the whole grid if it has two values; else the chosen one."""
-    if not asked:
-        return candidate if len(candidate.grid) == 2 else chosen
+def fit_scene(result: Fitted, asked: Sequence[str] = ()) -> panels.FitScene:
+    """Every candidate, at the values `asked` for with --at, and their blend if there is one."""
+    procedure = result.experiment.procedure
+    pairs = list(zip(procedure.candidates, result.chosen, strict=True))
     if len(asked) > MOST_OVERLAID:
         raise UserError(f"At most {MOST_OVERLAID} values can be told apart.", "Ask for fewer.", "--at")
-    grid, keys = [], list(chosen.grid[0])
+    grids = [_asked_values(given, chosen, asked) for given, chosen in pairs]
+    if asked and not any(grids):
+        remedy = "Write it as in --at k=4, or --at degree=3,lambda=0.1."
+        raise UserError("No candidate has that grid key.", remedy, "--at")
+    groups = []
+    for (given, chosen), grid in zip(pairs, grids, strict=True):
+        shows_both = not asked and given.is_complete and len(given.grid) == 2
+        values = given.grid if shows_both else grid or chosen.grid
+        groups.append([_subject(result, [chosen.at(params)]) for params in values])
+    if procedure.blends and not asked:
+        groups.append([_subject(result, result.chosen)])
+    return _scene(groups)
+
+
+def delivered_scene(result: Fitted) -> panels.FitScene:
+    """Only the model that `fit` delivers. Of a large table one part is held out, which has points enough."""
+    subject = _subject(result, [each for each in result.chosen if result.name in (each.name, BLEND)])
+    splitter = subject.procedure.splitter
+    if HOLDOUT * len(subject.study.data) > MOST_POINTS and not (splitter.column or splitter.holdout or splitter.start):
+        splitter = replace(splitter, holdout=HOLDOUT, repeats=1)
+    return _scene([[replace(subject, procedure=replace(subject.procedure, splitter=splitter))]])
+
+
+def held_out_panel(study: Study, name: str, params: Params, held_out: HeldOut) -> panels.Panel:
+    """Predicted against actual, in the first repeat."""
+    data = study.data
+    held_out = held_out.take(np.unique(held_out.rows, return_index=True)[1])
+    target = Axis.of(study.schema.target, study.schema)
+    actual = replace(target, label=f"actual {target.label}")
+    predicted = replace(target, label=f"predicted {target.label}, held out")
+    if data.classes:
+        counts = cross_table(data.y[held_out.rows], held_out.predicted.astype(int), (len(data.classes),) * 2)
+        return panels.Confusion(name, params, predicted, actual, data.classes, counts)
+    shown = held_out.take(sample(len(held_out.rows)))
+    return panels.Agreement(name, params, actual, predicted, data.y[shown.rows], shown.predicted)
+
+
+def _asked_values(given: Candidate, chosen: Candidate, asked: Sequence[str]) -> list[Params]:
+    """Those whose keys the candidate has. Its other keys keep their chosen values."""
+    learner, choice = given.learner, chosen.grid[0]
+    varied = [learner.axis.name] if learner.axis and not given.is_complete else list(given.axes or choice)
+    bare_key = varied[0] if varied else ""
+    grid = []
     for text in asked:
         pairs = [part.rpartition("=") for part in text.split(",")]
-        params = {key.strip() or next(iter(candidate.axes or keys), ""): value.strip() for key, _, value in pairs}
-        if len(params) < len(pairs):
+        spelled = {key.strip() or bare_key: value.strip() for key, _, value in pairs}
+        if len(spelled) < len(pairs):
             raise UserError(f"'{text}' gives one key several values.", "Repeat the option: --at 1 --at 4.", "--at")
-        if all(key in keys for key in params):
+        if spelled.keys() <= choice.keys():
+            options = {key: learner.grid_option(key) for key in spelled}
             try:
-                typed = {
-                    key: option_value(option, params[key])
-                    for key in params
-                    if (option := candidate.learner.grid_option(key))
-                }
+                grid.append(choice | {key: option_value(each, spelled[key]) for key, each in options.items() if each})
             except ValueError as error:
                 raise UserError(str(error), place="--at") from None
-            grid.append(chosen.grid[0] | typed)
-    return replace(candidate, grid=grid) if grid else chosen
+    return grid
 
 
-def _panels(experiment: Experiment, candidate: Candidate) -> list[Panel]:
-    """For each value of the candidate's grid."""
-    data = experiment.study.data
-    singles = [candidate.only(index) for index in range(len(candidate.grid))]
-    for single in singles:
-        single.check(data)
-    if data.task == "density":
-        return [_density(experiment, singles, j) for j in range(min(len(data.features), 6))]
-    drawable = len(data.numeric) if len(data.numeric) == len(data.features) else 0
-    if data.task == "clustering":
-        return [_clusters(experiment, single) for single in singles]
-    if drawable == 1 and data.task == "regression":
-        return [_line(experiment, singles)]
-    if drawable in (1, 2) and data.classes:
-        return [_regions(experiment, single) for single in singles]
-    return [_agreement(experiment, single) for single in singles]
+def _subject(result: Fitted, candidates: Sequence[Candidate]) -> _Subject:
+    study = result.experiment.study
+    for candidate in candidates:
+        candidate.check(study.data)
+    subject = _Subject(study, replace(result.experiment.procedure, candidates=candidates))
+    is_delivered = (subject.name, subject.params) == (result.name, result.params)
+    return replace(subject, fitted=result.predictor.model) if is_delivered else subject
 
 
-def _model(experiment: Experiment, single: Candidate) -> Model:
-    return experiment.procedure.alone(single).fit(experiment.study.data).model
+def _scene(groups: Sequence[Sequence[_Subject]]) -> panels.FitScene:
+    """A group holds one candidate's values."""
+    data = groups[0][0].study.data
+    inputs = len(data.features) if len(data.numeric) == len(data.features) else 0  # a category has no axis
+    drawn: list[panels.Panel] = []
+    diagrams: list[panels.Diagram] = []
+    for subjects in groups:
+        trees = [tree for tree in map(_diagram, subjects) if tree]
+        diagrams += trees
+        if data.task == "density":
+            drawn += [_density(subjects, j) for j in range(min(len(data.features), MOST_MARGINS))]
+        elif data.task == "clustering":
+            drawn += map(_clusters, subjects)
+        elif inputs == 1:
+            drawn += map(_chances, subjects) if data.classes else [_line(subjects)]
+        elif inputs == 2 and data.classes:
+            drawn += map(_boundary, subjects)
+        elif not trees:
+            drawn += map(_held_out, subjects)
+    return panels.FitScene(drawn, diagrams)
 
 
-def _labels(experiment: Experiment) -> list[str]:
-    schema = experiment.study.schema
-    return [axis_label(name, schema) for name in (*(feature.name for feature in schema.features), schema.target)]
-
-
-def _sample(data: Dataset) -> Ints:
-    return np.sort(np.random.default_rng(0).permutation(len(data))[:MOST_POINTS])
+def _diagram(subject: _Subject) -> panels.Diagram | None:
+    if subject.procedure.blends or not subject.candidate.learner.raw_inputs:  # as a tree takes them
+        return None
+    data = subject.study.data
+    (member,) = subject.model.members
+    z = member.encoding.apply(data.x)
+    root = member.path.diagram(Training(z, data.y, member.encoding, data.task, data.classes, subject.procedure.seed))
+    return panels.Diagram(subject.name, subject.params, root) if root else None
 
 
 def _mesh(column: Floats, points: int, margin: float) -> Floats:
@@ -112,119 +170,97 @@ def _mesh(column: Floats, points: int, margin: float) -> Floats:
     return np.linspace(low - reach, high + reach, points)
 
 
-def _parameters(model: Model) -> dict[str, Any]:
-    (member,) = model.members
-    return member.path.parameters(member.encoding, ())
-
-
-def _line(experiment: Experiment, singles: list[Candidate]) -> Panel:
-    study, procedure, data = experiment.study, experiment.procedure, experiment.study.data
-    domain = study.population.x if study.population else data.x  # the truth shows what extrapolation costs
-    mesh, rows, models = _mesh(domain, 600, 0.01), _sample(data), [_model(experiment, single) for single in singles]
+def _line(subjects: Sequence[_Subject]) -> panels.Line:
+    first = subjects[0]
+    study, procedure = first.study, first.procedure
+    data, population = study.data, study.population
+    mesh = _mesh(population.x if population else data.x, 600, 0.01)  # the truth shows what extrapolation costs
     folds = procedure.splitter.make(data, procedure.seed)
     train = folds.train_rows(data, 0, folds.count - 1)
-    on_fold = [singles[0].fit(data, procedure.seed, train)] if len(singles) == 1 else []
-    return Panel(
-        "line",
-        singles[0].name,
-        [single.grid[0] for single in singles],
-        (_labels(experiment)[0], _labels(experiment)[-1]),
-        data.x[rows, 0],
-        data.y[rows],
-        mesh=[mesh],
-        fits=[model.predict(mesh[:, None])[0] for model in models],
-        fold_fits=[
-            prediction.values[:, 0]
-            for fit in on_fold
-            if not fit.remarks.skipped
-            for _, prediction in fit.predictions(mesh[:, None])
-        ],
-        held_out=~np.isin(rows, train),
-        truth=(study.population.x[:, 0], study.population.y) if study.population else None,
-        marks=[np.asarray(_parameters(model).get("knots", [])) for model in models],
-    )
-
-
-def _regions(experiment: Experiment, single: Candidate) -> Panel:
-    data, labels, model = experiment.study.data, _labels(experiment), _model(experiment, single)
-    rows = _sample(data)
-    if len(data.features) == 1:
-        mesh, kind = [_mesh(data.x, 400, 0.03)], "chances"
-        fits, labels = model.predict(mesh[0][:, None])[1], [labels[0], "probability"]
-    else:
-        mesh, kind = [_mesh(column, MESH, 0.05) for column in data.x.T], "boundary"
-        fits = model.predict(np.column_stack([axis.ravel() for axis in np.meshgrid(*mesh)]))[0].reshape(MESH, MESH)
-    return Panel(
-        kind,
-        single.name,
-        [single.grid[0]],
-        (labels[0], labels[1]),
-        data.x[rows],
-        data.y[rows],
-        mesh,
-        [fits],
-        classes=data.classes,
-    )
-
-
-def _agreement(experiment: Experiment, single: Candidate) -> Panel:
-    data, procedure, target = experiment.study.data, experiment.procedure, _labels(experiment)[-1]
-    held_out = procedure.alone(single).select(data, keep=True).held_out
-    held_out = held_out.take(np.unique(held_out.rows, return_index=True)[1])  # the first repeat
-    labels = (f"actual {target}", f"predicted {target}, held out")
-    kept = np.isin(held_out.rows, _sample(data))
-    panel = Panel(
-        "agreement", single.name, [single.grid[0]], labels, data.y[held_out.rows[kept]], held_out.predicted[kept]
-    )
-    if not data.classes:
-        return panel
-    shape = (len(data.classes), len(data.classes))  # actual down and predicted across, as in the tables
-    counts = cross_table(data.y[held_out.rows], held_out.predicted.astype(int), shape)
-    return replace(panel, kind="confusion", labels=labels[::-1], fits=[counts], classes=data.classes)
-
-
-def _clusters(experiment: Experiment, single: Candidate) -> Panel:
-    """Above two inputs, on their first two principal components."""
-    data, model = experiment.study.data, _model(experiment, single)
-    x = data.x[_sample(data)]
-    encoding = model.members[0].encoding
-    z, centres, labels = encoding.apply(x), np.asarray(_parameters(model)["centres"]), encoding.names
-    points, clusters = encoding.restore(z), model.predict(x)[0]
-    if z.shape[1] > 2:
-        axes, labels = (
-            np.linalg.svd(z - z.mean(axis=0), full_matrices=False)[2][:2].T,
-            ["first principal component", "second principal component"],
-        )
-        points, centres = (
-            (each - z.mean(axis=0)) @ axes for each in (z, (centres - encoding.offset) * encoding.factor)
-        )
-    elif z.shape[1] == 1:
-        points, centres = np.c_[points, clusters + 1], np.c_[centres, np.arange(len(centres)) + 1]
-        labels = [*labels, "cluster"]
-    return Panel("clusters", single.name, [single.grid[0]], (labels[0], labels[1]), points, clusters, marks=[centres])
-
-
-def _density(experiment: Experiment, singles: list[Candidate], j: int) -> Panel:
-    """Each estimate is a product over columns or kernels, so its margin is the same estimate on that column alone."""
-    data, feature = experiment.study.data, experiment.study.data.features[j]
-    alone = replace(data, x=data.x[:, [j]], features=(feature,))
-    margin = replace(experiment, study=replace(experiment.study, data=alone))
-    mesh = _mesh(alone.x, 400, 0.15) if feature.levels is None else np.arange(len(feature.levels), dtype=float)
+    fold_fit = None
+    if len(subjects) == 1 and not procedure.blends:
+        for _, prediction in first.candidate.fit(data, procedure.seed, train).predictions(mesh[:, None]):
+            fold_fit = prediction.values[:, 0]
     fits = [
-        np.exp(_model(margin, replace(each, preprocess=replace(each.preprocess, fixed=None))).predict(mesh[:, None])[0])
-        for each in singles
+        panels.Overlay(each.params, each.model.predict(mesh[:, None])[0], each.parameters.get("knots", ()))
+        for each in subjects
     ]
-    column = alone.x[~np.isnan(alone.x)]
-    labels = (_labels(experiment)[j], "density" if feature.levels is None else "probability")
-    kind = "density" if feature.levels is None else "levels"
-    return Panel(
-        kind,
-        singles[0].name,
-        [each.grid[0] for each in singles],
-        labels,
-        column,
-        column,
-        [mesh],
-        fits,
-        classes=feature.levels or (),
+    rows = sample(len(data))
+    return panels.Line(
+        first.name,
+        first.params if len(subjects) == 1 else {},
+        first.axis(0),
+        Axis.of(study.schema.target, study.schema),
+        x=data.x[rows, 0],
+        y=data.y[rows],
+        held_out=~np.isin(rows, train),
+        mesh=mesh,
+        fits=fits,
+        fold_fit=fold_fit,
+        truth=(population.x[:, 0], population.y) if population else None,
     )
+
+
+def _chances(subject: _Subject) -> panels.Chances:
+    data = subject.study.data
+    shown = data.take(sample(len(data)))
+    mesh = _mesh(data.x, 400, 0.03)
+    _, probabilities = subject.model.predict(mesh[:, None])
+    axes = subject.axis(0), Axis("probability")
+    return panels.Chances(
+        subject.name, subject.params, *axes, shown.x[:, 0], shown.y, data.classes, mesh, probabilities
+    )
+
+
+def _boundary(subject: _Subject) -> panels.Boundary:
+    data = subject.study.data
+    shown = data.take(sample(len(data)))
+    mesh = [_mesh(column, MESH, 0.05) for column in data.x.T]
+    plane = np.column_stack([each.ravel() for each in np.meshgrid(*mesh)])
+    answers = subject.model.predict(plane)[0].reshape(MESH, MESH)
+    axes = subject.axis(0), subject.axis(1)
+    return panels.Boundary(subject.name, subject.params, *axes, shown.x, shown.y, data.classes, mesh, answers)
+
+
+def _held_out(subject: _Subject) -> panels.Panel:
+    selection = subject.procedure.select(subject.study.data, keep=True)
+    return held_out_panel(subject.study, subject.name, subject.params, selection.held_out)
+
+
+def _clusters(subject: _Subject) -> panels.Clusters:
+    """Above two inputs, on their first two principal components."""
+    data, encoding = subject.study.data, subject.model.members[0].encoding
+    x = data.x[sample(len(data))]
+    z = encoding.apply(x)
+    codes, _ = subject.model.predict(x)
+    points = encoding.restore(z)
+    centres = np.asarray(subject.parameters["centres"])
+    axes = [Axis.of(name, subject.study.schema) for name in encoding.names[:2]]
+    if z.shape[1] > 2:
+        mean = z.mean(axis=0)
+        components = np.linalg.svd(z - mean, full_matrices=False).Vh[:2].T
+        points = (z - mean) @ components
+        centres = ((centres - encoding.offset) * encoding.factor - mean) @ components
+        axes = [Axis("first principal component"), Axis("second principal component")]
+    elif z.shape[1] == 1:
+        points = np.c_[points, codes + 1]
+        centres = np.c_[centres, np.arange(len(centres)) + 1]
+        axes.append(Axis("cluster"))
+    return panels.Clusters(subject.name, subject.params, axes[0], axes[1], points, codes, centres)
+
+
+def _density(subjects: Sequence[_Subject], j: int) -> panels.Panel:
+    """Each estimate is a product over columns or kernels, so its margin is the same estimate on that column alone."""
+    first = subjects[0]
+    alone = first.study.data.with_features(np.array([j]))
+    levels = alone.features[0].levels
+    mesh = _mesh(alone.x, 400, 0.15) if levels is None else np.arange(len(levels), dtype=float)
+    fits = []
+    for each in subjects:
+        candidate = replace(each.candidate, preprocess=replace(each.candidate.preprocess, fixed=None))
+        log_densities, _ = each.procedure.alone(candidate).fit(alone).model.predict(mesh[:, None])
+        fits.append(panels.Overlay(each.params, np.exp(log_densities)))
+    if levels is not None:
+        return panels.Levels(first.name, first.params, first.axis(j), Axis("probability"), levels, fits[0].values)
+    params = first.params if len(subjects) == 1 else {}
+    return panels.Density(first.name, params, first.axis(j), Axis("density"), alone.x[~np.isnan(alone.x)], mesh, fits)

@@ -1,6 +1,7 @@
-"""Figures of fitted models over their data."""
+"""Figures of fitted models: over their data, and along each feature."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -8,147 +9,166 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.experiments.scenes.fit import Panel
+from predlearn_cli.experiments.scenes import panels
+from predlearn_cli.experiments.scenes.effects import EffectsScene
 from predlearn_cli.report import words
-from predlearn_cli.report.figures import style
+from predlearn_cli.report.figures import scales, style, tree
 
-MOST_NAMED = 12
+MOST_NAMED = 12  # classes in a legend
+MOST_COUNTED = 20  # classes whose confusions are written out
 _OVERLAID = (style.BLUE, style.RED, style.GREEN, style.PINK, style.SKY, style.BLACK)
 
 
-def fit(panels: Sequence[Panel]) -> Figure:
-    figure, all_axes = style.panels(len(panels))
-    for axes, panel in zip(all_axes, panels, strict=True):
-        _DRAW[panel.kind](axes, panel)
-        value = words.params(panel.params[0]) if len(panel.params) == 1 else ""
-        axes.set_title(style.wrapped(": ".join(filter(None, [panel.name, value]))))
-        axes.set(xlabel=style.wrapped(panel.labels[0]), ylabel=style.wrapped(panel.labels[1], 36))
+def fit(scene: panels.FitScene, size: style.Size | None = None) -> Figure:
+    """The panels in a grid, and each tree beneath them at the size that it needs."""
+    trees = [tree.layout(each.root) for each in scene.diagrams]
+    sizes = [size or style.grid_size(len(scene.panels))] if scene.panels else []
+    sizes += [(max(each.width, 4) + 0.2, each.height + 0.5) for each in trees]
+    widths, heights = zip(*sizes, strict=True)
+    figure = style.new_figure(max(widths), sum(heights))
+    parts = iter(figure.subfigures(len(sizes), squeeze=False, height_ratios=heights).flat if trees else [figure])
+    if scene.panels:
+        part = next(parts)
+        for axes, panel in zip(style.grid(part, len(scene.panels)), scene.panels, strict=True):
+            _draw(panel, axes)
+            axes.set_title(style.title(panel.name, panel.params))
+            scales.label(axes, "x", panel.across, 44)
+            scales.label(axes, "y", panel.up)
+        style.legend_below(part)
+    for diagram, layout in zip(scene.diagrams, trees, strict=True):
+        axes = next(parts).add_subplot()
+        tree.draw(axes, layout, max(widths) - 0.2)
+        axes.set_title(style.title(diagram.name, diagram.params))
+    return figure
+
+
+def effects(scene: EffectsScene) -> Figure:
+    """All on one scale, so that their sizes can be compared."""
+    count = len(scene.effects)
+    figure, all_axes = style.panels(count, sharey=True, size=(3.3, 2.9) if count > 1 else None)
+    for index, (axes, effect) in enumerate(zip(all_axes, scene.effects, strict=True)):
+        for code, means in enumerate(effect.means.T):
+            pen: dict[str, Any] = {"color": style.line_colour(code), "linestyle": style.DASHES[code % 4]}
+            if effect.levels:
+                pen |= {"linestyle": "none", "marker": style.marker(code)}
+            elif len(means) <= 10:
+                pen |= {"marker": style.marker(code), "markersize": 4}
+            axes.plot(effect.x, means, label=style.entry(scene.classes[code]) if scene.classes else None, **pen)
+        if effect.levels:
+            scales.names(axes, effect.levels)
+            axes.set_xlim(-0.6, len(effect.levels) - 0.4)
+        else:
+            foot = axes.get_xaxis_transform()
+            axes.vlines(effect.deciles, 0, 0.035, transform=foot, color=style.GREY, linewidth=1, label="deciles")
+            axes.locator_params(axis="x", nbins=5)
+        scales.label(axes, "x", effect.axis)
+        axes.grid(axis="y")
+        axes.margins(y=0.08)
+        if index % style.grid_shape(count)[1] == 0:
+            axes.set_ylabel(style.wrapped(scene.label, 30))
+    figure.suptitle(style.title(scene.name, scene.params, 70), fontsize=10.5)
     style.legend_below(figure)
     return figure
 
 
 def dots(count: int) -> dict[str, Any]:
-    return {
-        "s": 24 if count <= 60 else 14 if count <= 700 else 5,
-        "alpha": 0.85 if count <= 700 else 0.5,
-        "rasterized": count > 1500,
-    }
+    """How to draw so many points."""
+    if count <= 700:
+        return {"s": 24 if count <= 60 else 14, "alpha": 0.85, "linewidths": 0}
+    return {"s": 5, "alpha": 0.5, "linewidths": 0, "rasterized": count > 1500}
 
 
 def by_class(axes: Axes, x: Floats, y: Floats, codes: Floats, names: Sequence[str]) -> None:
     for code, name in enumerate(names):
-        # The leading space keeps a name that starts with an underscore in the legend.
-        label = f" {name}" if len(names) <= MOST_NAMED else None
-        axes.scatter(
-            x[codes == code],
-            y[codes == code],
-            color=style.colour(code),
-            marker=style.marker(code),
-            linewidths=0,
-            label=label,
-            **dots(len(x)),
-        )
+        own = codes == code
+        label = style.entry(name) if len(names) <= MOST_NAMED else None
+        axes.scatter(x[own], y[own], color=style.colour(code), marker=style.marker(code), label=label, **dots(len(x)))
 
 
-def _overlay(axes: Axes, panel: Panel, single: str) -> None:
-    for index, (params, fitted) in enumerate(zip(panel.params, panel.fits, strict=True)):
-        label = words.params(params) if len(panel.fits) > 1 else single
-        axes.plot(panel.mesh[0], fitted, style.DASHES[index % 4], color=_OVERLAID[index], label=label)
-        for knot in panel.marks[index] if panel.marks else ():
+def _overlay(axes: Axes, mesh: Floats, fits: Sequence[panels.Overlay], label_of_one: str) -> None:
+    for index, each in enumerate(fits):
+        label = words.params(each.params) if len(fits) > 1 else label_of_one
+        axes.plot(mesh, each.values, style.DASHES[index % 4], color=_OVERLAID[index], label=label)
+        for knot in each.knots:
             axes.axvline(knot, color=_OVERLAID[index], linewidth=0.8, linestyle=":", label="knots")
 
 
-def _line(axes: Axes, panel: Panel) -> None:
-    held_out, size = np.asarray(panel.held_out), dots(len(panel.x))
-    axes.scatter(
-        panel.x[~held_out], panel.y[~held_out], color=style.GREY, linewidths=0, label="one fold's training rows", **size
-    )
-    axes.scatter(
-        panel.x[held_out],
-        panel.y[held_out],
-        color=style.ORANGE,
-        marker="D",
-        linewidths=0,
-        label="its validation rows",
-        **size,
-    )
+@singledispatch
+def _draw(panel: panels.Panel, axes: Axes) -> None:
+    raise NotImplementedError
+
+
+@_draw.register
+def _line(panel: panels.Line, axes: Axes) -> None:
+    x, y, held_out = panel.x, panel.y, panel.held_out
+    size = dots(len(x))
+    axes.scatter(x[~held_out], y[~held_out], color=style.GREY, label="one fold's training rows", **size)
+    axes.scatter(x[held_out], y[held_out], color=style.ORANGE, marker="D", label="its validation rows", **size)
     if panel.truth:
         axes.plot(*panel.truth, color=style.BLACK, linewidth=1, linestyle=(0, (5, 3)), label="truth")
-    for fitted in panel.fold_fits:
-        axes.plot(panel.mesh[0], fitted, color=style.SKY, linewidth=1.1, label="fit on that fold")
-    _overlay(axes, panel, "fit on all rows")
-    shown = np.concatenate([panel.y, panel.truth[1] if panel.truth else []])
+    if panel.fold_fit is not None:
+        axes.plot(panel.mesh, panel.fold_fit, color=style.SKY, linewidth=1.1, label="fit on that fold")
+    _overlay(axes, panel.mesh, panel.fits, "fit on all rows")
+    shown = np.concatenate([y, panel.truth[1] if panel.truth else []])
     reach = 0.15 * (np.ptp(shown) or 1)  # a wild fit leaves the frame rather than flattening the data
     axes.set_ylim(shown.min() - reach, shown.max() + reach)
 
 
-def _chances(axes: Axes, panel: Panel) -> None:
-    for code, chance in enumerate(panel.fits[0].T):
-        axes.plot(panel.mesh[0], chance, style.DASHES[code % 4], color=style.colour(code))
-    by_class(axes, panel.x[:, 0], -0.05 - 0.04 * panel.y, panel.y, panel.classes)
+@_draw.register
+def _chances(panel: panels.Chances, axes: Axes) -> None:
+    for code, chance in enumerate(panel.probabilities.T):
+        axes.plot(panel.mesh, chance, style.DASHES[code % 4], color=style.colour(code))
+    by_class(axes, panel.x, -0.05 - 0.04 * panel.codes, panel.codes, panel.classes)
     axes.set_yticks(np.linspace(0, 1, 6))
 
 
-def _boundary(axes: Axes, panel: Panel) -> None:
-    for code in np.unique(panel.fits[0]):
-        region = (panel.fits[0] == code).astype(float)
+@_draw.register
+def _boundary(panel: panels.Boundary, axes: Axes) -> None:
+    for code in np.unique(panel.answers):
+        region = (panel.answers == code).astype(float)
         axes.contourf(*panel.mesh, region, [0.5, 1.5], colors=style.colour(code), alpha=0.14)
         if not region.all():
             axes.contour(*panel.mesh, region, [0.5], colors="#333333", linewidths=0.8)
-    by_class(axes, panel.x[:, 0], panel.x[:, 1], panel.y, panel.classes)
+    by_class(axes, panel.points[:, 0], panel.points[:, 1], panel.codes, panel.classes)
 
 
-def _clusters(axes: Axes, panel: Panel) -> None:
-    centres = panel.marks[0]
-    by_class(axes, panel.x[:, 0], panel.x[:, 1], panel.y, [f"cluster {i + 1}" for i in range(len(centres))])
-    axes.scatter(
-        centres[:, 0], centres[:, 1], s=130, marker="X", color=style.BLACK, edgecolors="white", label="centres"
-    )
+@_draw.register
+def _clusters(panel: panels.Clusters, axes: Axes) -> None:
+    names = [f"cluster {code + 1}" for code in range(len(panel.centres))]
+    by_class(axes, panel.points[:, 0], panel.points[:, 1], panel.codes, names)
+    x, y = panel.centres.T
+    axes.scatter(x, y, s=130, marker="X", color=style.BLACK, edgecolors="white", label="centres")
 
 
-def _density(axes: Axes, panel: Panel) -> None:
+@_draw.register
+def _density(panel: panels.Density, axes: Axes) -> None:
     bins = int(np.clip(1.5 * np.sqrt(len(panel.x)), 5, 80))
     axes.hist(panel.x, bins, density=True, color="#d5dbe1", label="rows")
-    _overlay(axes, panel, "estimate")
+    _overlay(axes, panel.mesh, panel.fits, "estimate")
 
 
-def _levels(axes: Axes, panel: Panel) -> None:
-    axes.bar(panel.mesh[0], panel.fits[0], color=style.BLUE, width=0.6)
-    axes.set_xticks(panel.mesh[0], panel.classes, rotation=90 * (len(panel.classes) > 5))
+@_draw.register
+def _levels(panel: panels.Levels, axes: Axes) -> None:
+    axes.bar(range(len(panel.levels)), panel.probabilities, color=style.BLUE, width=0.6)
+    scales.names(axes, panel.levels)
 
 
-def _agreement(axes: Axes, panel: Panel) -> None:
-    axes.scatter(panel.x, panel.y, color=style.BLUE, linewidths=0, **dots(len(panel.x)))
-    ends = [panel.x.min(), panel.x.max()]
+@_draw.register
+def _agreement(panel: panels.Agreement, axes: Axes) -> None:
+    axes.scatter(panel.actual, panel.predicted, color=style.BLUE, **dots(len(panel.actual)))
+    ends = [panel.actual.min(), panel.actual.max()]
     axes.plot(ends, ends, color=style.GREY, linewidth=1, linestyle="--", label="perfect prediction")
 
 
-def _confusion(axes: Axes, panel: Panel) -> None:
-    counts, size = panel.fits[0], len(panel.classes)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    if size <= 20:
-        axes.set_xticks(range(size), panel.classes, rotation=45 * (sum(map(len, panel.classes)) > 36))
-        axes.set_yticks(range(size), panel.classes)
-        for (row, column), count in np.ndenumerate(counts):
-            axes.text(
-                column,
-                row,
-                str(count),
-                ha="center",
-                va="center",
-                fontsize=9 if size < 8 else 7,
-                color="white" if shares[row, column] > 0.55 else "black",
-            )
-
-
-_DRAW: dict[str, Callable[[Axes, Panel], None]] = {
-    "line": _line,
-    "chances": _chances,
-    "boundary": _boundary,
-    "clusters": _clusters,
-    "density": _density,
-    "levels": _levels,
-    "agreement": _agreement,
-    "confusion": _confusion,
-}
+@_draw.register
+def _confusion(panel: panels.Confusion, axes: Axes) -> None:
+    shares = panel.counts / np.maximum(panel.counts.sum(axis=1, keepdims=True), 1)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    size = len(panel.classes)
+    if size > MOST_COUNTED:
+        return
+    scales.names(axes, panel.classes)
+    axes.set_yticks(range(size), [style.wrapped(name, 20, lines=1) for name in panel.classes])
+    for (row, column), count in np.ndenumerate(panel.counts):
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        axes.text(column, row, str(count), ha="center", va="center", fontsize=9 if size < 8 else 7, color=colour)

@@ -3,28 +3,36 @@
 import io
 import math
 import textwrap
-import warnings
-from collections.abc import Iterable, Iterator
+import threading
+import unicodedata
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.text import Text
 
-from predlearn_cli.experiments.results import ExperimentResult
+from predlearn_cli.core.candidate import Params
+from predlearn_cli.core.process_wide import without_warnings
 from predlearn_cli.report import words
+from predlearn_cli.report.figures import fonts
 
 # Okabe and Ito's colours, which stay apart under colour blindness; markers and dashes back them up in grey print.
 BLUE, ORANGE, GREEN, RED, PINK, SKY, YELLOW, BLACK = COLOURS = (
     "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000",
 )  # fmt: skip
 _FURTHER = ("#882255", "#999933", "#332288", "#8c510a")  # for a ninth class and on
+LINE_COLOURS = (*COLOURS[:6], *_FURTHER, "#44AA99", BLACK)  # a yellow line is too faint
 GREY = "#6b7480"
+LIGHT_GREY = "#c5ccd4"
+PALE_BLUE = "#cfe3f1"
 MARKERS = "os^DvPX"
 DASHES = ("-", "--", "-.", ":")
-SETTINGS: Any = {
+DPI = 160
+SETTINGS = {
     "text.parse_math": False,  # a $ in a column's name is a dollar sign
     "font.size": 9.5,
     "axes.titlesize": 10.5,
@@ -33,92 +41,129 @@ SETTINGS: Any = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.w_pad": 0.08,
+    "figure.constrained_layout.h_pad": 0.06,
+    "grid.color": "#e6e9ed",
     "legend.frameon": False,
     "legend.fontsize": 8.5,
     "lines.linewidth": 1.7,
-    "savefig.dpi": 160,
     "svg.hashsalt": "predlearn",  # with no dates in the files, a rerun gives the same bytes
 }
+Size = tuple[float, float]  # inches
 _NO_DATE: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+_OF_FILES = ("savefig.", "svg.", "pdf.", "ps.", "pgf.")
+_ONE_AT_A_TIME = threading.RLock()  # matplotlib's settings belong to the process
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
+def _house_style(but_for: tuple[str, ...] = ()) -> Iterator[None]:
     """Whatever the user's own settings, which come back afterwards."""
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    with matplotlib.rc_context(defaults | SETTINGS), warnings.catch_warnings(action="ignore"):
+    everything = [*matplotlib.rcParamsDefault.items(), *SETTINGS.items()]
+    settings: Any = {key: value for key, value in everything if not key.startswith(("backend", *but_for))}
+    with _ONE_AT_A_TIME, matplotlib.rc_context(settings), without_warnings():
         yield
+
+
+class HouseFigure(Figure):
+    """A figure that keeps its look when the user shows or saves it, though ticks are made only then."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        with _house_style(but_for=_OF_FILES):
+            super().draw(renderer)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """For a notebook that has not imported pyplot."""
+        return image(self, "png"), {"width": round(100 * self.get_figwidth())}
+
+
+def drawn(draw: Callable[[], Figure]) -> Figure:
+    """In the house style, with fonts that have its characters."""
+    with _house_style():
+        figure = draw()
+        texts = figure.findobj(Text)
+        families = fonts.families_for("".join(text.get_text() for text in texts))
+        for text in texts:
+            text.set_fontfamily(families)
+    return figure
 
 
 def image(figure: Figure, format: str) -> bytes:
     content = io.BytesIO()
-    with house_style():
+    with _house_style():
         figure.savefig(content, format=format, metadata=_NO_DATE[format])
     return content.getvalue()
 
 
-def panels(count: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
+def new_figure(width: float, height: float) -> Figure:
+    return HouseFigure(figsize=(width, height), dpi=DPI, layout="constrained")
+
+
+def grid_shape(count: int) -> tuple[int, int]:
+    """Panels down and across."""
     across = 2 if count == 4 else min(count, 3)
-    down = math.ceil(count / across)
-    size = (6.4, 4.4) if count == 1 else (4.0 * across, 3.5 * down + 0.4)
-    figure = Figure(figsize=size, layout="constrained")
-    axes = list(figure.subplots(down, across, squeeze=False, sharey=sharey).flat)
-    for spare in axes[count:]:
+    return math.ceil(count / across), across
+
+
+def grid_size(count: int) -> Size:
+    down, across = grid_shape(count)
+    return (6.4, 4.4) if count == 1 else (4.0 * across, 3.5 * down + 0.4)
+
+
+def grid(figure: Figure | SubFigure, count: int, sharey: bool = False) -> list[Axes]:
+    all_axes = list(figure.subplots(*grid_shape(count), squeeze=False, sharey=sharey).flat)
+    for spare in all_axes[count:]:
         spare.remove()
-    return figure, axes[:count]
+    return all_axes[:count]
+
+
+def panels(count: int, sharey: bool = False, size: Size | None = None) -> tuple[Figure, list[Axes]]:
+    """`size` is that of one panel."""
+    down, across = grid_shape(count)
+    figure = new_figure(*((size[0] * across, size[1] * down + 0.4) if size else grid_size(count)))
+    return figure, grid(figure, count, sharey)
 
 
 def colour(index: int) -> str:
     return (*COLOURS, *_FURTHER)[index % (len(COLOURS) + len(_FURTHER))]
 
 
+def line_colour(index: int) -> str:
+    return LINE_COLOURS[index % len(LINE_COLOURS)]
+
+
 def marker(index: int) -> str:
     return MARKERS[index % len(MARKERS)]
 
 
-def wrapped(text: str, width: int = 44) -> str:
-    return "\n".join(textwrap.wrap(text, width))
+def columns_of(text: str) -> int:
+    """The width of its longest line, an East Asian character counting twice."""
+    return max(
+        len(line) + sum(unicodedata.east_asian_width(each) in "WF" for each in line) for line in text.split("\n")
+    )
 
 
-def legend_below(figure: Figure) -> None:
+def wrapped(text: str, width: int = 44, lines: int = 3) -> str:
+    """Cut short if it needs more lines."""
+    text = " ".join(text.splitlines())
+    parts = textwrap.wrap(text, max(1, width * len(text) // max(columns_of(text), 1)))
+    if len(parts) > lines:
+        parts[lines - 1 :] = [" ".join(parts[lines - 1 :])[: max(map(len, parts)) - 1] + "…"]
+    return "\n".join(parts)
+
+
+def title(name: str, params: Params, width: int = 44) -> str:
+    return wrapped(f"{name}: {words.params(params)}" if params else name, width)
+
+
+def entry(name: str) -> str:
+    """A user's word for a legend: the leading space keeps one that starts with an underscore in it."""
+    return f" {wrapped(name, 30, lines=2)}"
+
+
+def legend_below(figure: Figure | SubFigure) -> None:
     """One legend for all panels, outside them so that it hides no data."""
-    entries = {line.get_label(): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
+    entries = {str(line.get_label()): line for axes in figure.axes for line in axes.get_legend_handles_labels()[0]}
     if entries:
-        across = min(
-            len(entries), max(2, int(figure.get_figwidth() / (0.55 + 0.07 * max(map(len, map(str, entries))))))
-        )
-        figure.legend(
-            entries.values(), [str(label).strip() for label in entries], loc="outside lower center", ncols=across
-        )
-
-
-def log_scale(axes: Axes, which: str, low: float, high: float) -> None:
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    (axes.set_xscale if which == "x" else axes.set_yscale)("log")
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,), numticks=8))
-    short = high < 1e7  # else every power of ten is written with its exponent
-    axis.set_major_formatter(FuncFormatter(lambda value, _: words.number(float(value)) if short else _power(value)))
-    axis.set_minor_formatter(NullFormatter())
-
-
-def _power(value: float) -> str:
-    digits, exponent = f"{value:.2e}".split("e")
-    return f"{float(digits):g}e{int(exponent)}"
-
-
-def error_axis(axes: Axes, result: ExperimentResult, errors: Iterable[float]) -> bool:
-    """Labels the y axis, and makes it logarithmic if the errors explode. Returns whether it did."""
-    present = [error for error in errors if words.known(error)]
-    axes.set_ylabel(wrapped(words.loss_name(result), 36))
-    axes.grid(axis="y", color="#e6e9ed")
-    if result.experiment.procedure.loss.is_rate:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    elif 0 < 10 * min(present) < max(present):
-        log_scale(axes, "y", min(present), max(present))
-        return True
-    return False
-
-
-def baseline(axes: Axes, error: float) -> None:
-    if words.known(error):
-        axes.axhline(error, color=GREY, linestyle=":", linewidth=1.2, label="baseline")
+        room = figure.bbox.width / figure.dpi / (0.55 + 0.066 * max(map(columns_of, entries)))
+        across = min(len(entries), max(1, int(room)))
+        figure.legend(entries.values(), [label.strip() for label in entries], loc="outside lower center", ncols=across)

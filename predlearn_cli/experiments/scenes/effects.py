@@ -1,0 +1,124 @@
+"""Partial dependence: the mean prediction as one feature moves, and the others stay as they are in the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.candidate import Params
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.model import Model
+from predlearn_cli.core.preprocessing import MISSING_LEVEL, column_medians
+from predlearn_cli.core.screening import most_associated
+from predlearn_cli.data.schema import Schema
+from predlearn_cli.experiments.fit import Fitted
+from predlearn_cli.experiments.scenes.axes import Axis, sample
+
+MOST_FEATURES = 6
+MOST_RANKED = 100  # features that are tried for a place among those
+MOST_LEVELS = 12
+MOST_CLASSES = 8
+MOST_ROWS = 400  # that are averaged over; fewer of a wide table
+LEAST_ROWS = 20
+MOST_CELLS = 500_000
+MESH = 30
+
+
+@dataclass(frozen=True)
+class Effect:
+    axis: Axis
+    x: Floats  # (points,) in the data's units; for a category, 0, 1, …
+    means: Floats  # (points, outputs)
+    levels: Sequence[str] = ()
+    deciles: Sequence[float] = ()  # of a number
+
+
+@dataclass(frozen=True)
+class EffectsScene:
+    name: str
+    params: Params
+    label: str  # of what is predicted
+    classes: Sequence[str]  # a name for each output, if there are several
+    effects: Sequence[Effect]  # the strongest first
+
+
+def effects_scene(result: Fitted) -> EffectsScene:
+    """Of the model that `fit` delivers. Logged columns are back in their own units, by geometric means."""
+    experiment, model = result.experiment, result.predictor.model
+    data, schema = experiment.study.data, experiment.study.schema
+    rows = data.x[sample(len(data), int(np.clip(MOST_CELLS // len(data.features), LEAST_ROWS, MOST_ROWS)))]
+    codes = _shown_classes(data)
+
+    def predict(x: Floats) -> Floats:
+        """(rows, outputs)"""
+        _, values = model.predict(x)
+        return values[:, codes] if data.classes else values[:, None]
+
+    # A feature leads if predictions move when it is swapped between rows; unlike an average, that sees interactions.
+    usual = predict(rows)
+    donors = np.random.default_rng(0).permutation(len(rows))
+    moves = {j: np.abs(predict(_with(rows, j, rows[donors, j])) - usual).mean() for j in _tried(model, data)}
+    if not moves:
+        raise UserError("No feature varies, so none has an effect.", "Check `dataset.features`.", "--kind")
+    effects = []
+    for j in sorted(moves, key=lambda j: -moves[j])[:MOST_FEATURES]:
+        values = _values(data, j)
+        means = np.array([predict(_with(rows, j, value)).mean(axis=0) for value in values])
+        effects.append(_effect(data, schema, j, values, np.exp(means) if experiment.target_logged else means))
+
+    names = [data.classes[code] for code in codes]
+    measure = "share answering" if result.name in experiment.without_probabilities else "probability of"
+    if len(names) == 1:
+        return EffectsScene(result.name, result.params, f"{measure} {schema.target} = {names[0]}", (), effects)
+    label = f"{measure} each class" if names else f"predicted {schema.target}"
+    return EffectsScene(result.name, result.params, label, names, effects)
+
+
+def _shown_classes(data: Dataset) -> list[int]:
+    """The positive one of two, or the commonest."""
+    if len(data.classes) == 2:
+        return [data.positive]
+    return sorted(np.argsort(-data.class_sizes, kind="stable")[:MOST_CLASSES].tolist())
+
+
+def _tried(model: Model, data: Dataset) -> list[int]:
+    """The features in use that vary; of too many, those most associated with the target."""
+    varies = np.fmax.reduce(data.x) > np.fmin.reduce(data.x)
+    if model.selected:
+        varies &= np.isin([feature.name for feature in data.features], model.selected)
+    tried: Ints = np.flatnonzero(varies)
+    if len(tried) > MOST_RANKED:
+        narrowed = data.with_features(tried)
+        tried = tried[most_associated(narrowed, column_medians(narrowed.numbers), MOST_RANKED)]
+    return list(map(int, tried))
+
+
+def _with(rows: Floats, j: int, values: Floats) -> Floats:
+    changed = rows.copy()
+    changed[:, j] = values
+    return changed
+
+
+def _values(data: Dataset, j: int) -> Floats:
+    """The commonest levels, a gap counting as one; a number's few values; or a mesh over all but its extremes."""
+    distinct, counts = np.unique(data.x[:, j], return_counts=True)
+    if data.features[j].levels is not None:
+        return np.sort(distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
+    present: Floats = distinct[~np.isnan(distinct)]
+    if len(present) <= MESH:
+        return present
+    low, high = np.nanpercentile(data.x[:, j], [0.5, 99.5])
+    return np.linspace(low, high, MESH) if low < high else np.linspace(present[0], present[-1], MESH)
+
+
+def _effect(data: Dataset, schema: Schema, j: int, values: Floats, means: Floats) -> Effect:
+    name, levels = data.features[j].name, data.features[j].levels
+    if levels is not None:
+        labels = [MISSING_LEVEL if np.isnan(code) else levels[int(code)] for code in values]
+        return Effect(Axis(name), np.arange(len(values)), means, levels=labels)
+    deciles = np.nanpercentile(data.x[:, j], np.arange(10, 100, 10))
+    if name in schema.logged:
+        return Effect(Axis(name, "log"), np.exp(values), means, deciles=np.exp(deciles).tolist())
+    return Effect(Axis.of(name, schema), values, means, deciles=deciles.tolist())

@@ -1,0 +1,76 @@
+"""Which figures an HTML page has, and the captions that say how each was worked out."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from predlearn_cli.core.dataset import UNSUPERVISED
+from predlearn_cli.experiments.cv import CrossValidation
+from predlearn_cli.experiments.describe import DataDescription
+from predlearn_cli.experiments.fit import Fitted
+from predlearn_cli.experiments.learning import LearningCurves
+from predlearn_cli.experiments.nested import Assessment
+from predlearn_cli.experiments.results import Result
+from predlearn_cli.experiments.scenes.axes import MOST_POINTS
+from predlearn_cli.experiments.scenes.data import data_scene
+from predlearn_cli.experiments.scenes.evidence import forecasts, why_no_forecasts
+from predlearn_cli.experiments.scenes.fit import delivered_scene, held_out_panel
+from predlearn_cli.experiments.scenes.panels import FitScene
+from predlearn_cli.report.figures import curves, data, errors, evidence, fits
+
+Captioned = Iterator[tuple[str, Callable[[], Figure]]]
+
+ROC = (
+    "ROC curve on the outer folds' test rows: at each specificity, the mean sensitivity over the folds, so that its "
+    "area is the mean AUC."
+)
+CALIBRATION = (
+    "Calibration on the pooled test rows. Points are bins of about equal size, wide ones being halved, with Wilson "
+    "intervals; the curve is a kernel average on the log-odds. Beneath is the spread of the predictions, by outcome."
+)
+DECISION = (
+    "Decision curve on the pooled test rows. Net benefit at a threshold t is (true positives − false positives × "
+    "t/(1 − t)) per row. A model helps where it lies above both treating all and treating none."
+)
+IMPORTANCE = (
+    "Permutation importance: the rise in test error when one feature is shuffled among an outer fold's test rows."
+)
+FOLDS = "Each outer fold's inner cross-validation error, by which its choice was made, and its error on the test rows."
+
+
+def drawings(result: Result) -> Captioned:
+    if isinstance(result, DataDescription) and result.roles.features:
+        yield "Box plots and scatter plots of the columns.", partial(data.data, data_scene(result.config, result.roles))
+    elif isinstance(result, CrossValidation | Assessment) and result.trials:
+        yield "The spread of the results over fresh samples.", partial(errors.trials, result)
+        if isinstance(result, CrossValidation) and result.trials.candidates[0].curve:
+            yield "The parts of the mean true risk, against complexity.", partial(curves.bias_variance, result)
+    elif isinstance(result, CrossValidation):
+        yield "Training and cross-validation error against complexity.", partial(curves.curve, result)
+    elif isinstance(result, Assessment):
+        yield from _of_assessment(result)
+    elif isinstance(result, Fitted):
+        yield "The fitted model.", partial(fits.fit, delivered_scene(result))
+    elif isinstance(result, LearningCurves):
+        yield "Error against the number of training rows.", partial(errors.learning, result)
+
+
+def _of_assessment(result: Assessment) -> Captioned:
+    study, delivered = result.experiment.study, result.delivered
+    found = [] if why_no_forecasts(result.experiment) else forecasts(result)
+    is_binary = len(study.data.classes) == 2
+    if found and is_binary:
+        yield ROC, partial(evidence.roc, found)
+        yield CALIBRATION, partial(evidence.calibration, found[-1:])
+        yield DECISION, partial(evidence.decision, found)
+    elif study.data.task not in UNSUPERVISED:
+        panel = held_out_panel(study, delivered.name, {}, result.held_out.by_candidate[delivered.name])
+        is_sampled = len(study.data) > MOST_POINTS and not study.data.classes
+        rows = f"at most {MOST_POINTS:,} of the outer folds' test rows" if is_sampled else "the outer folds' test rows"
+        yield f"Predicted against actual, for {rows}.", partial(fits.fit, FitScene([panel]), evidence.SQUARE)
+        if found:
+            yield ROC, partial(evidence.roc, found)
+    if delivered.importance:
+        yield IMPORTANCE, partial(errors.importance, result, [delivered], evidence.SQUARE[0])
+    yield FOLDS, partial(errors.nested, result, [delivered], evidence.SQUARE)
