@@ -1,68 +1,90 @@
-"""A document as one self-contained page: the verdict first, then tables, figures, warnings and how it was made."""
+"""A document as one self-contained page: the verdict and main tables, the figures, the details, and how it was made."""
 
 import base64
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from itertools import takewhile
 from pathlib import Path
 
 import yaml
 
+from predlearn_cli.core.errors import counted, listing
+from predlearn_cli.experiments.fit import Fitted
+from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.records import plain
 from predlearn_cli.experiments.results import ExperimentResult, Result
-from predlearn_cli.report.document import Document, Text, TextTable
-from predlearn_cli.report.methods import methods_paragraph
+from predlearn_cli.report.characteristics import table_with_note
+from predlearn_cli.report.document import Block, Document, Text, TextTable
+from predlearn_cli.report.methods import methods
 
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1d232a; background: #fff; max-width: 58rem; margin: 2rem auto;
        padding: 0 1rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.4rem; } h2 { font-size: 1.15rem; margin-top: 2.2rem; border-bottom: 1px solid #d5dbe1; }
-h3 { font-size: 1rem; margin-bottom: .3rem; }
+h3 { font-size: 1rem; margin-bottom: .3rem; } h2, h3 { break-after: avoid; }
 .verdict { font-size: 1.1rem; background: #e8f2f9; border-left: 4px solid #0072b2; padding: .1rem 1rem; }
-.note { color: #59636e; font-size: .9rem; }
-.warning { background: #fdf4e0; border-left: 4px solid #e69f00; padding: .5rem 1rem; }
+.note, figcaption { color: #59636e; font-size: .9rem; }
+.warning { background: #fdf4e0; border-left: 4px solid #e69f00; padding: .5rem 1rem; } a { color: inherit; }
 .scroll { overflow-x: auto; margin: .8rem 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .92rem; }
 th, td { padding: .15rem .6rem; text-align: left; white-space: pre; overflow-wrap: normal; }
 th { border-bottom: 1.5px solid #1d232a; } tbody tr:nth-child(even) { background: #f6f8fa; }
 .r { text-align: right; } .w { white-space: normal; } .g { font-family: monospace; color: #0072b2; }
 tbody tr.chosen { font-weight: 600; background: #e2f4ed; }
-@media (max-width: 32rem) { table { font-size: .78rem; } th, td { padding: .15rem .3rem; } }
-img { max-width: 100%; } pre { background: #f6f8fa; padding: 1rem; overflow-x: auto; font-size: .85rem; }
+.characteristics .r { white-space: normal; } .characteristics td { vertical-align: top; }
+figure { display: inline-block; vertical-align: top; box-sizing: border-box; width: 100%; margin: .6rem 0; }
+figure.half { width: 49.5%; padding-right: 1rem; } figure .scroll { margin: 0; } img { max-width: 100%; }
+pre { background: #f6f8fa; padding: 1rem; white-space: pre-wrap; font-size: .85rem; }
+figure, tr, .verdict, .warning { break-inside: avoid; }
+@media screen and (max-width: 40rem) {
+  body { margin: 1rem auto; } .verdict { font-size: 1rem; } table { font-size: .78rem; }
+  th, td { padding: .15rem .3rem; } th, td.l, td.r { white-space: normal; }
+  figure.half { width: 100%; padding: 0; } figure.wide img { max-width: 44rem; }
+}
+@media print {
+  html { font-size: 10pt; print-color-adjust: exact; } body { font-size: 1rem; max-width: none; margin: 0; }
+  .scroll { overflow: visible; } th, td { white-space: normal; }
+}
 """
 NOTEBOOK_STYLE = """
 .predlearn table { margin-left: 0; } .predlearn .note { opacity: .7; } .predlearn tr.chosen { font-weight: 600; }
 .predlearn .l, .predlearn .w, .predlearn .g { text-align: left; } .predlearn .r { text-align: right; }
 .predlearn .g { font-family: monospace; color: #0072b2; } .predlearn .scroll { overflow-x: auto; }
 """
+COMPARISON = Text("Side by side", "heading")
+HALF_PAGE = 360  # points: two figures of up to this width stand side by side
+WIDE = 540  # a wider one scrolls on a narrow screen, rather than shrink
+FOR_A_PAPER = (
+    "This is an internal validation of the whole procedure; `predlearn fit` on the same config gives the final model. "
+    "A paper must add what the table does not say: the setting and dates, who was eligible, how the outcome and the "
+    "features were measured, and why the sample has this size."
+)
 
 
 def page(result: Result, document: Document, figures: Sequence[tuple[str, bytes]], folder: Path) -> str:
-    """`figures` are descriptions with SVG images."""
+    """`figures` are captions with SVG images."""
     read = plain(getattr(result, "dataset", None) or getattr(result, "input", None) or {})
-    source = read.get("source")
-    title = escape(f"predlearn {result.command}" + (f": {source}" if source else ""))
-    verdicts = [block for block in document if isinstance(block, Text) and block.role == "verdict"]
+    title = escape(": ".join(filter(None, [f"predlearn {result.command}", read.get("source")])))
+    verdicts, summary, details = _arranged(result, document)
     parts = [f"<h1>{title}</h1>"]
     if verdicts:
-        parts.append(f'<div class="verdict">{"".join(f"<p>{escape(each.text)}</p>" for each in verdicts)}</div>')
-    parts += ["<h2>Results</h2>", *(_block(block) for block in document if block not in verdicts)]
-    if figures:
-        parts.append("<h2>Figures</h2>")
-        parts += [
-            f'<img alt="{escape(about)}" src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
-            for about, svg in figures
-        ]
+        parts.append(f'<div class="verdict">{"".join(map(_block, verdicts))}</div>')
+    if result.warnings:
+        codes = escape(listing(dict.fromkeys(each.code for each in result.warnings)))
+        count = counted(len(result.warnings), "warning")
+        parts.append(f'<p class="warning"><a href="#warnings">{count}</a>: {codes}.</p>')
+    parts += map(_block, summary)
+    parts += _section("Figures", (_figure(number, *each) for number, each in enumerate(figures, 1)))
+    parts += _section("Details" if summary else "Results", map(_block, details))
     warnings = [f'<p class="warning"><b>{escape(w.code)}</b>: {escape(w.message)}</p>' for w in result.warnings]
-    parts += ["<h2>Warnings</h2>", *(warnings or ["<p>None.</p>"])]
+    parts += _section("Warnings", warnings or ["<p>None.</p>"])
+    if isinstance(result, Assessment | Fitted):
+        table, note = table_with_note(result)
+        parts += _section("Characteristics of the data", [_table(table, "characteristics"), _block(note)])
     if isinstance(result, ExperimentResult):
-        parts += ["<h2>Methods</h2>", f"<p>{escape(methods_paragraph(result))}</p>"]
-    config = yaml.safe_dump(
-        plain(result.settings(folder)), sort_keys=False, allow_unicode=True, default_flow_style=None
-    )
-    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
-    digest = read.get("sha256")
-    parts += ["<h2>Config and versions</h2>", f"<pre>{escape(config)}</pre>"]
-    parts.append(f'<p class="note">{escape(versions)}{escape(f". Data SHA-256: {digest}") if digest else ""}</p>')
+        parts += _section("Methods", _methods(result))
+    parts += _section("Config and versions", _provenance(result, folder, read.get("sha256")))
     body = "\n".join(parts)
     return f"""<!doctype html>
 <html lang="en">
@@ -81,30 +103,85 @@ def page(result: Result, document: Document, figures: Sequence[tuple[str, bytes]
 
 
 def fragment(result: Result, document: Document) -> str:
-    """For a notebook, whose own style it takes."""
-    verdicts = [block for block in document if isinstance(block, Text) and block.role == "verdict"]
+    """For a notebook, whose own style it takes. It has no figures, so that showing a result costs nothing."""
+    verdicts, summary, details = _arranged(result, document)
     parts = [f"<p><b>{escape(each.text)}</b></p>" for each in verdicts]
     parts += [f"<p>⚠ <b>{escape(each.code)}</b>: {escape(each.message)}</p>" for each in result.warnings]
-    parts += [_block(block) for block in document if block not in verdicts]
+    parts += map(_block, [*summary, *details])
     return f'<div class="predlearn tex2jax_ignore mathjax_ignore"><style>{NOTEBOOK_STYLE}</style>{"".join(parts)}</div>'
 
 
-def _block(block: Text | TextTable) -> str:
-    if isinstance(block, Text):
-        return (
-            f"<h3>{escape(block.text)}</h3>"
-            if block.role == "heading"
-            else f'<p class="{block.role}">{escape(block.text)}</p>'
-        )
+def _arranged(result: Result, document: Document) -> tuple[list[Text], Document, Document]:
+    """The verdicts; the comparison of candidates and the figures that people quote; and the rest."""
+    verdicts = [block for block in document if isinstance(block, Text) and block.role == "verdict"]
+    details = [block for block in document if block not in verdicts]
+    summary: Document = []
+    if COMPARISON in details:
+        start = details.index(COMPARISON)
+        summary = [COMPARISON, *takewhile(lambda block: not _has_role(block, "heading"), details[start + 1 :])]
+        del details[start : start + len(summary)]
+    if isinstance(result, Assessment) and not result.trials:
+        # Its document ends with the baseline, the threshold and the metrics, which hold its only plain sentences.
+        start = len(list(takewhile(lambda block: not _has_role(block, "plain"), details)))
+        summary += [Text("Performance", "heading"), *details[start:]] if details[start:] else []
+        del details[start:]
+    return verdicts, summary, details
 
-    def cells(tag: str, row: Sequence[str]) -> str:
-        return "".join(
-            f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(row, block.kinds, strict=True)
-        )
 
-    chosen = ' class="chosen"'
-    rows = "\n".join(
-        f"<tr{chosen * (i in block.highlighted)}>{cells('td', row)}</tr>" for i, row in enumerate(block.rows)
+def _has_role(block: Block, role: str) -> bool:
+    return isinstance(block, Text) and block.role == role
+
+
+def _section(heading: str, parts: Iterable[str]) -> list[str]:
+    """Nothing, if it is empty."""
+    content = list(parts)
+    return [f'<h2 id="{heading.split()[0].lower()}">{heading}</h2>', *content] if content else []
+
+
+def _figure(number: int, caption: str, svg: bytes) -> str:
+    width = float(re.findall(rb'<svg [^>]*?width="([\d.]+)pt"', svg)[0])
+    size = "half" if width <= HALF_PAGE else "whole"
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    return (
+        f'<figure class="{"wide" if width > WIDE else size}"><div class="scroll">'
+        f'<img alt="{escape(caption.partition(". ")[0])}" src="{source}"></div>'
+        f"<figcaption><b>Figure {number}.</b> {escape(caption)}</figcaption></figure>"
     )
-    head = f"<thead><tr>{cells('th', block.header)}</tr></thead>"
-    return f'<div class="scroll"><table>{head}<tbody>\n{rows}\n</tbody></table></div>'
+
+
+def _methods(result: ExperimentResult) -> Iterator[str]:
+    for subject, text in methods(result).items():
+        yield f"<p><b>{subject}.</b> {escape(text)}</p>"
+    if isinstance(result, Assessment) and not result.experiment.study.is_generated:
+        yield _block(Text(FOR_A_PAPER, "note"))
+
+
+def _provenance(result: Result, folder: Path, digest: str | None) -> Iterator[str]:
+    settings = plain(result.settings(folder))
+    if settings:
+        config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        yield f"<pre>{escape(config)}</pre>"
+    versions = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    yield _block(Text(f"{versions}. Data SHA-256: {digest}" if digest else versions, "note"))
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, TextTable):
+        return _table(block)
+    if block.role == "heading":
+        return f"<h3>{escape(block.text)}</h3>"
+    opening = "<p>" if block.role in ("plain", "verdict") else f'<p class="{block.role}">'
+    return f"{opening}{escape(block.text)}</p>"
+
+
+def _table(table: TextTable, style: str = "") -> str:
+    def cells(tag: str, row: Sequence[str]) -> str:
+        pairs = zip(row, table.kinds, strict=True)
+        return "".join(f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in pairs)
+
+    lines = [f'<table class="{style}">' if style else "<table>"]
+    lines.append(f"<thead><tr>{cells('th', table.header)}</tr></thead><tbody>")
+    for index, row in enumerate(table.rows):
+        opening = '<tr class="chosen">' if index in table.highlighted else "<tr>"
+        lines.append(f"{opening}{cells('td', row)}</tr>")
+    return '<div class="scroll">' + "\n".join(lines) + "</tbody></table></div>"

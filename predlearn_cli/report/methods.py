@@ -1,82 +1,294 @@
-"""A paragraph that states what was done, for a paper."""
+"""What was done, in prose that can go into a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from predlearn_cli.config.settings import CandidateSettings
+from predlearn_cli.core.decision import ThresholdGoal
 from predlearn_cli.core.errors import counted, listing
+from predlearn_cli.core.inference.metrics import BinaryMetrics, ClassMetrics, Metrics, RegressionMetrics
+from predlearn_cli.core.inference.uncertainty import describe_method
 from predlearn_cli.core.resampling.splits import Splitter
+from predlearn_cli.experiments.cv import CrossValidation
 from predlearn_cli.experiments.fit import Fitted
+from predlearn_cli.experiments.learning import LearningCurves
 from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.results import DatasetSummary, ExperimentResult
 from predlearn_cli.report import words
 
-INTERVALS = {
-    "corrected-t": "the corrected resampled t interval (Nadeau and Bengio, 2003)",
-    "holdout-t": "a t interval on the held-out losses",
-    "log": "its upper end taken on the log scale and multiplied by exp(8/n) for n cases",
-    "score": "reshaped as a Wilson score interval",
-}
+MOST_NAMES = 12
+MOST_VALUES = 6  # a longer grid is given by its ends
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+_FENCES = {"iqr": "1.5 interquartile ranges from the quartiles", "zscore": "3 standard deviations from the mean"}
+_SCALINGS = {"standard": "standardised", "minmax": "scaled to [0, 1]"}
+Sentences = Iterator[str]
 
 
-def methods_paragraph(result: ExperimentResult) -> str:
-    return " ".join(_sentences(result))
+def methods(result: ExperimentResult) -> dict[str, str]:
+    """Paragraphs, by their subjects."""
+    subjects = {"Data": _data, "Models": _models, "Selection": _selection, "Evaluation": _evaluation}
+    paragraphs = {subject: " ".join(sentences(result)) for subject, sentences in subjects.items()}
+    return {subject: text for subject, text in paragraphs.items() if text}
 
 
-def _sentences(result: ExperimentResult) -> Iterator[str]:
-    dataset, config, procedure = result.dataset, result.config, result.experiment.procedure
+def _all_of(items: Iterable[object], most: int = MOST_NAMES) -> str:
+    return listing(items, most, " and ")
+
+
+def _data(result: ExperimentResult) -> Sentences:
+    dataset, data = result.dataset, result.experiment.study.data
+    features = f"{counted(len(dataset.features), 'feature')} ({_all_of(dataset.features)})"
     target = f", with {dataset.target} as the target" if dataset.target else ""
-    features = f"{counted(len(dataset.features), 'feature')} ({listing(dataset.features, 12)})"
-    yield f"We analysed {counted(dataset.rows, 'row')} of {dataset.source} with {features}{target}."
+    yield f"We analysed {counted(dataset.rows, 'row')} of {dataset.source} and {features}{target}."
+    if dataset.class_counts:
+        counts = (f"{name} in {counted(n, 'row')} ({n / dataset.rows:.1%})" for name, n in dataset.class_counts.items())
+        positive = f"; {data.classes[data.positive]} is the positive class" if len(data.classes) == 2 else ""
+        yield f"The target was {_all_of(counts)}{positive}."
+    yield _exclusions(result)
+    if dataset.left_out:
+        yield f"We did not use {_all_of(f'{name} ({reason})' for name, reason in dataset.left_out.items())}."
+    if dataset.missing_cells:
+        cells = dataset.rows * len(dataset.features)
+        share = words.number(100 * dataset.missing_cells / cells, 3)
+        yield f"The features lacked {dataset.missing_cells:,} of their {cells:,} values ({share}%)."
+    else:
+        yield "No feature had a missing value."
     if dataset.logged:
-        yield f"Natural logarithms were taken of {listing(dataset.logged)}."
-    if config.request.drop_rows:
-        yield f"The rows {listing(config.request.drop_rows)} were excluded beforehand."
-    for each in config.candidates:
-        yield f"We fitted {each.name} ({each.learner.described(result.experiment.study.data.task)})."
-    steps = {each.name: _preprocessing(dataset, each) for each in config.candidates}
-    for text in dict.fromkeys(filter(None, steps.values())):
-        users = [name for name, own in steps.items() if own == text]
-        yield words.sentence(text if len(users) == len(steps) else f"for {listing(users, last=' and ')}, {text}")
-    if procedure.has_choices:
-        yield f"Complexity was chosen by {procedure.criterion.title}, ties going to the simpler model."
-    if procedure.has_choices or result.command != "fit":
-        yield f"Cross-validation used {_folds(result, config.cv)}."
-    yield f"We report the {words.loss_name(result)}."
+        yield f"Natural logarithms were taken of {_all_of(dataset.logged)}."
+    if dated := result.experiment.study.schema.dated:
+        yield f"The dates in {_all_of(dated)} were taken as numbers of days."
+
+
+def _exclusions(result: ExperimentResult) -> str:
+    named, count = result.config.request.drop_rows, result.dataset.dropped_rows or 0
+    if not count:
+        return "No row was excluded."
+    lead = f"Beforehand we excluded {counted(count, 'row')} of {count + result.dataset.rows:,}"
+    if not named:
+        return f"{lead}, for having no target."
+    return f"{lead}: {_all_of(named)}{', and any with no target' if count > len(named) else ''}."
+
+
+def _models(result: ExperimentResult) -> Sentences:
+    candidates = result.config.candidates
+    if len(candidates) == 1:
+        yield f"We fitted {_candidate(result, candidates[0])}."
+    else:
+        yield f"We compared {len(candidates)} methods."
+        for place, each in enumerate(candidates):
+            yield f"The {_ORDINALS[place] if place < len(_ORDINALS) else 'next'} was {_candidate(result, each)}."
+    if not all(each.is_complete for each in result.experiment.procedure.candidates):
+        rows = "each outer training set" if isinstance(result, Assessment | LearningCurves) else "the rows analysed"
+        yield f"Default grids were worked out from {rows}."
+    users: dict[str, list[str]] = {}
+    for each in candidates:
+        for step in _preprocessing(result.dataset, each):
+            users.setdefault(step, []).append(each.name)
+    steps_by_users: dict[tuple[str, ...], list[str]] = {}
+    for step, names in users.items():
+        steps_by_users.setdefault(tuple(names), []).append(step)
+    for group, steps in steps_by_users.items():
+        text = listing(steps, last=", and ")
+        yield words.sentence(text if len(group) == len(candidates) else f"for {_all_of(group)}, {text}")
+    if any(each.preprocess.fit_on == "all" and each.preprocess.scale != "none" for each in candidates):
+        yield "Any other preprocessing was learned from each training set alone."
+    elif users:
+        yield "All preprocessing was learned from each training set alone."
+    if result.dataset.classes and not any(each.learner.any_grid_key for each in candidates):  # another's estimator may
+        yield "The classes were not resampled to balance them, and the probabilities were not recalibrated."
+
+
+def _candidate(result: ExperimentResult, candidate: CandidateSettings) -> str:
+    """Its name and method, what was fixed, and what was tried."""
+    learner = candidate.learner
+    fixed = {key: value for key, value in learner.settings().items() if key not in candidate.axes}
+    fixed |= {key: values[0] for key, values in candidate.axes.items() if len(values) == 1}
+    tried = [_values(key, values) for key, values in candidate.axes.items() if len(values) > 1]
+    if learner.axis and learner.axis.name not in candidate.axes:
+        tried.append(_default_grid(result, candidate))
+    clauses = [f"{candidate.name} ({learner.described(result.experiment.study.data.task)})"]
+    if fixed:
+        clauses.append(f"with {_all_of(f'{key} set to {words.setting(value)}' for key, value in fixed.items())}")
+    if tried:
+        clauses.append(f"tuned over {' by '.join(tried)}")
+    return ", ".join(clauses)
+
+
+def _values(key: str, values: list[Any]) -> str:
+    if len(values) <= MOST_VALUES or not all(type(value) in (int, float) for value in values):
+        return f"the values {_all_of(map(words.setting, values))} of {key}"
+    return f"{len(values):,} values of {key} from {words.setting(values[0])} to {words.setting(values[-1])}"
+
+
+def _default_grid(result: ExperimentResult, candidate: CandidateSettings) -> str:
+    """Its keys are known from what was chosen, as a learner may propose more than its axis."""
+    assert candidate.learner.axis
+    chosen = {candidate.learner.axis.name: None}
+    if isinstance(result, CrossValidation):
+        curve = next(each.curve for each in result.candidates if each.name == candidate.name)
+        keys = [key for key in curve[0].params if key not in candidate.axes]
+        spans = [_values(key, list(dict.fromkeys(point.params[key] for point in curve))) for key in keys]
+        return f"its default grid, {' by '.join(spans)}"
     if isinstance(result, Assessment):
-        outer = _folds(result, config.outer)
-        yield f"Test error was estimated by repeating all of this inside each training set of an outer loop of {outer}."
-        parts = result.delivered.interval_method.split("+")
-        yield f"The 95% interval is {', '.join(INTERVALS[part] for part in parts)}."
-    elif isinstance(result, Fitted) and result.test_rows:
-        yield f"Test error was measured on {counted(result.test_rows, 'separate row')}."
-    elif procedure.has_choices:
-        yield "The cross-validation error of the chosen model is not an unbiased estimate of its test error."
-    yield f"The analysis used predlearn {result.versions['predlearn']} with seed {procedure.seed}."
+        chosen |= next(each.folds[0].chosen for each in result.candidates if each.name == candidate.name)
+    elif isinstance(result, Fitted):
+        chosen |= next(each.grid[0] for each in result.chosen if each.name == candidate.name)
+    return f"its default grid of {_all_of(key for key in chosen if key not in candidate.axes)}"
 
 
-def _preprocessing(dataset: DatasetSummary, candidate: CandidateSettings) -> str:
+def _preprocessing(dataset: DatasetSummary, candidate: CandidateSettings) -> Sentences:
     keys = candidate.preprocess
-    encoded = not candidate.learner.raw_inputs
-    fence = {"iqr": "1.5 interquartile ranges", "zscore": "3 standard deviations"}.get(keys.outliers)
-    scaled = {"standard": "standardised", "minmax": "scaled to [0, 1]"}.get(keys.scale)
-    scales = encoded and scaled and len(dataset.categorical) < len(dataset.features)
-    steps = {
-        f"rows beyond {fence} were dropped": fence,
-        "missing numbers took the median and missing categories formed a level": encoded and dataset.missing_cells,
-        "categories were coded as one indicator per level": encoded and dataset.categorical,
-        f"numeric inputs were {scaled}": scales and keys.fit_on == "train",
-    }
-    taken = [step for step, applies in steps.items() if applies]
-    parts = [f"{listing(taken, last=', and ')}, using each training set alone"] if taken else []
-    if scales and keys.fit_on == "all":
-        parts.append(f"numeric inputs were {scaled} once, on all rows, before any split")
-    return "; ".join(parts)
+    if keys.outliers in _FENCES:
+        yield f"training rows with a number beyond {_FENCES[keys.outliers]} were dropped"
+    if keys.screen:
+        yield f"features were screened to the {keys.screen:,} most associated with the target, each taken alone"
+    if candidate.learner.raw_inputs:
+        if dataset.missing_cells:
+            yield "missing values were passed to the learner as they were"
+        return
+    has_numbers = len(dataset.categorical) < len(dataset.features)
+    if dataset.missing_cells and has_numbers:
+        yield "missing numbers took the median"
+    if dataset.categorical:
+        missing = " (a missing one forming a level)" if dataset.missing_cells else ""
+        yield f"categories were coded as one indicator per level{missing}"
+    if has_numbers and keys.scale in _SCALINGS:
+        once = " once, on all rows, before any split" if keys.fit_on == "all" else ""
+        yield f"numeric inputs were {_SCALINGS[keys.scale]}{once}"
+
+
+def _selection(result: ExperimentResult) -> Sentences:
+    procedure = result.experiment.procedure
+    several = len(procedure.candidates) > 1
+    if any(len(each.grid) > 1 or not each.is_complete for each in procedure.candidates):
+        yield f"Complexity was chosen by {procedure.criterion.title}, ties going to the simpler model."
+    if procedure.blends:
+        yield (
+            "The methods, each at its chosen complexity, were then blended, by the non-negative weights that sum to 1 "
+            "and give their held-out predictions the least squared error."
+        )
+    elif several:
+        yield "The methods were ranked by the same cross-validation, each at its chosen complexity, and the best taken."
+    if not isinstance(result, Fitted) or words.known(result.cv_error):
+        same = " The folds were the same for all methods." if several else ""
+        yield f"Cross-validation used {_folds(result, result.config.cv)}.{same}"
+    if result.dataset.classes:
+        yield _decision_rule(result)
 
 
 def _folds(result: ExperimentResult, splitter: Splitter) -> str:
-    text = words.folds(splitter)
+    if splitter.column:
+        text = f"the folds given by {splitter.column}"
+    elif splitter.holdout:
+        text = f"a holdout of {100 * splitter.holdout:g}% of the rows"
+    else:
+        text = "leave-one-out folds" if splitter.folds == "loo" else f"{splitter.folds} folds"
     if time := result.config.request.time:
-        text += f", each trained only on rows with an earlier {time}"
-    elif not splitter.column and splitter.folds != "loo":
+        text += f", training only on rows with an earlier {time}"
+    elif not splitter.column and (splitter.holdout or splitter.folds != "loo"):
         text += " drawn at random and stratified by class" if result.dataset.classes else " drawn at random"
-    return f"{text}, keeping {result.dataset.grouped_by} together" if result.dataset.grouped_by else text
+    if splitter.repeats > 1:
+        text += f", repeated {splitter.repeats} times"
+    if splitter.start:
+        text += f", at first on the earliest {100 * splitter.start:g}% of them"
+    if splitter.gap:
+        text += f", and leaving out {counted(splitter.gap, 'timestamp')} before each held-out block"
+    if grouped_by := result.dataset.grouped_by:
+        together = "copies of a row" if grouped_by == "copied rows" else f"rows of one {grouped_by}"
+        text += f", never separating {together}"
+    return text
+
+
+def _decision_rule(result: ExperimentResult) -> str:
+    data, threshold = result.experiment.study.data, result.config.threshold
+    if threshold is not None:
+        lead = f"A row was classed as {data.classes[data.positive]} when its predicted probability reached"
+        if not isinstance(threshold, ThresholdGoal):
+            return f"{lead} {words.number(threshold)}, a threshold that was fixed beforehand."
+        goal = f"a {threshold.measure} of {100 * threshold.least:g}%"
+        return f"{lead} a threshold, set to give {goal} on the cross-validation's held-out predictions."
+    if result.experiment.without_probabilities:
+        return "Each row was given the class that the model answered."
+    if isinstance(result.config.loss, dict):
+        return "Each row was given the class of least expected cost, under the costs in the config."
+    if result.loss == "balanced":
+        return "Each row was given the class with the greatest probability relative to its share of the training rows."
+    if data.task == "ordinal":
+        return "Each row was given the level of least expected error under its predicted probabilities."
+    return f"Each row was given its likeliest class{', which is a threshold of 0.5' if len(data.classes) == 2 else ''}."
+
+
+def _evaluation(result: ExperimentResult) -> Sentences:
+    procedure = result.experiment.procedure
+    yield f"Error was measured as the {words.loss_name(result)}."
+    if isinstance(result, Assessment | LearningCurves):
+        outer = _folds(result, result.config.outer)
+        yield (
+            "Test error was estimated by nested cross-validation: all of the above was repeated inside each outer "
+            f"training set, and scored on rows that took no part in it. The outer loop used {outer}."
+        )
+    if isinstance(result, Assessment):
+        yield from _of_assessment(result)
+    elif isinstance(result, Fitted):
+        yield from _of_fit(result)
+    elif isinstance(result, CrossValidation):
+        yield from _metrics(result.winner.metrics, "the folds")
+        if procedure.has_choices:
+            yield "The cross-validation error of the chosen model is not an unbiased estimate of its test error."
+    if isinstance(result, Assessment | CrossValidation) and result.trials:
+        yield f"The analysis was repeated on {counted(result.trials.count, 'fresh sample')}, against the true risk."
+    libraries = [f"{name} {version}" for name, version in result.experiment.library_versions.items()]
+    software = _all_of([f"predlearn {result.versions['predlearn']}", *libraries])
+    yield f"The analysis used {software}, with seed {procedure.seed}."
+
+
+def _of_assessment(result: Assessment) -> Sentences:
+    delivered = result.delivered
+    if result.overall:
+        how = "blending" if delivered.weights else "picking among"
+        yield f"The results named {delivered.name} are for the whole procedure, {how} the methods included."
+    yield describe_method(delivered.interval_method)
+    if result.differences:
+        yield "Differences have paired t intervals on the same folds, not adjusted for multiple comparisons."
+    yield from _metrics(delivered.metrics, "the outer folds")
+    if delivered.importance:
+        yield (
+            "A feature's importance is the rise in test error when its values are shuffled among an outer fold's test "
+            "rows, without refitting, averaged over the folds; its interval is a corrected t interval over them."
+        )
+
+
+def _of_fit(result: Fitted) -> Sentences:
+    yield "The final model was fitted on all the rows analysed."
+    if result.coefficients and result.coefficients.rows:
+        yield (
+            "The coefficients' standard errors are the usual model-based ones, for independent rows, and their 95% "
+            "intervals are Wald intervals, with Student's t for least squares."
+        )
+    if result.test_rows:
+        yield f"Test error was measured on {counted(result.test_rows, 'separate row')}."
+        yield from _metrics(result.metrics, None)
+    elif result.experiment.procedure.has_choices:
+        yield "The cross-validation error of the chosen model is not an unbiased estimate of its test error."
+
+
+def _metrics(metrics: Metrics | None, folds: str | None) -> Sentences:
+    """`folds` is None for a test file."""
+    if folds and isinstance(metrics, RegressionMetrics):
+        yield f"RMSE, MAE and R² pool the held-out rows of {folds}."
+    elif folds and isinstance(metrics, BinaryMetrics):
+        if words.known(metrics.auc):
+            yield f"AUC is the mean over {folds}, since each fold's model has its own scale of probabilities."
+        yield "Sensitivity, specificity, predictive values and the confusion table pool the held-out rows."
+    elif folds and isinstance(metrics, ClassMetrics):
+        yield f"The error rates and the confusion table pool the held-out rows of {folds}."
+    if isinstance(metrics, RegressionMetrics) and metrics.unlogged:
+        yield "Errors in the target's original units are those of the exponentiated predictions."
+    if isinstance(metrics, BinaryMetrics) and metrics.auc_interval:
+        yield "The intervals of AUC and of these rates are found as for an error rate, on the rows that each counts."
+    if isinstance(metrics, BinaryMetrics) and metrics.calibration:
+        yield (
+            "The calibration slope is that of a logistic regression of the outcome on the predicted log-odds, and the "
+            "calibration intercept that of the same regression with the slope held at 1; their intervals use sandwich "
+            "standard errors. The Brier score is the mean squared error of the predicted probability."
+        )

@@ -1,11 +1,111 @@
+import html
+import re
 from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import predlearn
+from predlearn_cli.report.characteristics import table_with_note
+from predlearn_cli.report.figures.page import drawings
+from predlearn_cli.report.formats import render
+from predlearn_cli.report.methods import methods
+
+
+@pytest.fixture(scope="module")
+def frame():
+    stream = np.random.default_rng(0)
+    frame = pd.DataFrame({"dose": np.exp(stream.normal(size=62)), "site": ["a", "b"] * 31, "day": range(62)})
+    frame["y"] = ["ill", "well", "well"] * 20 + [None] * 2
+    frame.loc[:2, "dose"] = np.nan
+    return frame.assign(ward=frame.day // 4)
+
+
+@pytest.fixture(scope="module")
+def compared(frame):
+    candidates = [{"learner": "logistic", "grid": {"lambda": [1, 10]}, "preprocess": {"screen": 1}}, "tree"]
+    keys = {"features": ["dose", "site"], "log_columns": ["dose"], "group": "ward", "threshold": {"sensitivity": 0.8}}
+    return predlearn.nested_cv(frame, target="y", candidates=candidates, combine="blend", importance=True, **keys)
 
 
 def test_the_page_is_self_contained_and_leads_with_the_verdict(cli, odd_names):
-    tags, page = [], cli.ok("nested-cv", odd_names, "--format", "html")
+    page = cli.ok("nested-cv", odd_names, "--format", "html")
+    tags = []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(page)
-    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags} and "<b>x" not in page
-    assert [attributes["src"][:10] for _, attributes in tags if "src" in attributes] == ["data:image"]
-    assert page.index("Test error:") < page.index("<table>") < page.index("stratified by class")
+    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
+    assert "<b>x" not in page
+    assert {attributes["src"][:10] for _, attributes in tags if "src" in attributes} == {"data:image"}
+    assert page.index("Test error:") < page.index("<table>") < page.index("<img") < page.index("stratified by class")
+
+
+def test_the_comparison_and_the_metrics_come_before_the_figures(compared):
+    page = render(compared, "html", Path(), lambda: [("A figure.", b'<svg version="1.1" width="300pt">')])
+    marks = ['class="verdict"', "Side by side", "Baseline (", "positive predictive value", "<img", "By outer fold"]
+    marks += ["Characteristics of the data", "Methods</h2>"]
+    assert re.findall("|".join(map(re.escape, marks)), page) == marks
+    assert html.escape(methods(compared)["Models"]) in page
+    shown = compared._repr_html_()
+    assert shown.index("Side by side") < shown.index("positive predictive value") < shown.index("By outer fold")
+
+
+def test_the_figures_suit_the_task(compared):
+    def subjects(result):
+        return [caption.split()[0] for caption, _ in drawings(result)]
+
+    assert subjects(compared) == ["ROC", "Calibration", "Decision", "Permutation", "Each"]
+    assert subjects(predlearn.nested_cv("x2-knn")) == ["Predicted", "Each"]
+
+
+def test_characteristics_are_those_of_the_rows_analysed(frame, compared):
+    table, _ = table_with_note(compared)
+    rows = {name.strip(): cells for name, *cells in table.rows}
+    low, median, high = frame.dose[frame.y == "well"].quantile([0.25, 0.5, 0.75])
+    assert table.header == ["", "all rows", "y = ill", "y = well"]
+    assert rows["rows"] == ["60", "20 (33.3%)", "40 (66.7%)"]
+    assert rows["dose"][2] == f"{median:.4g} ({low:.4g} to {high:.4g})"
+    assert rows["missing"] == ["3 (5.0%)", "1 (5.0%)", "2 (5.0%)"]
+    assert rows["b"] == ["30 (50.0%)", "10 (50.0%)", "20 (50.0%)"]
+
+
+def test_a_wide_tables_characteristics_keep_the_selected_features():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 80))).add_prefix("x")
+    result = predlearn.fit(wide.assign(y=5 * wide.x77), target="y", learner="lasso", grid={"lambda": 1})
+    table, note = table_with_note(result)
+    assert [row[0] for row in table.rows] == ["rows", "y", *(f"x{j}" for j in range(29)), "x77"]
+    assert "leaves out 50 features" in note.text
+
+
+def test_the_methods_say_what_was_done(compared):
+    text = " ".join(methods(compared).values())
+    said = [
+        "ill in 20 rows (33.3%) and well in 40 rows (66.7%); ill is the positive class",
+        "excluded 2 rows of 62, for having no target",
+        "lacked 3 of their 120 values",
+        "logarithms were taken of dose",
+        "the values 1 and 10 of lambda",
+        "its default grid of leaves",
+        "For logistic, features were screened to the 1 most associated",
+        "missing numbers took the median",
+        "For tree, missing values were passed to the learner",
+        "blended",
+        "never separating rows of one ward",
+        "a sensitivity of 80%",
+        "not adjusted for multiple comparisons",
+        "AUC is the mean over the outer folds",
+        "slope held at 1",
+        "shuffled",
+    ]
+    assert [each for each in said if each not in text] == []
+
+
+def test_the_methods_of_a_fit_and_of_time_folds(frame):
+    keys = {"target": "ward", "task": "regression", "features": ["dose"], "learner": "linear"}
+    plain = methods(predlearn.fit(frame, **keys))
+    assert "Selection" not in plain
+    assert "standard errors" in plain["Evaluation"]
+    forward = methods(predlearn.cv(frame, **keys, time="day", cv={"start": 0.5, "gap": 2}))["Selection"]
+    assert all(each in forward for each in ("earlier day", "earliest 50%", "2 timestamps"))
