@@ -93,7 +93,7 @@ def test_a_rare_outcome_gets_bins_across_its_range_and_the_smoother_finds_the_tr
     happened = np.diff(np.floor((said / 2).cumsum()), prepend=0) > 0  # half as often as said, with no noise
     found = evidence.reliability(forecast_of(said, happened))
     assert max(each.predicted for each in found.bins) > 0.8
-    assert found.smoothed[:, 1] == pytest.approx(found.smoothed[:, 0] / 2, abs=0.01)
+    assert found.smoothed[:, 1] == pytest.approx(found.smoothed[:, 0] / 2, abs=0.025)  # one event in the last 40 rows
 
 
 def test_effects_are_mean_predictions_in_the_datas_units(frame):

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.candidate import Params, distinct, spelling
+from predlearn_cli.core.candidate import Params, distinct, value_key
 from predlearn_cli.experiments.cv import CandidateCurve, CrossValidation
 from predlearn_cli.experiments.scenes.path import PathPanel
 from predlearn_cli.experiments.trials import Decomposition
@@ -107,8 +107,8 @@ def _strengths(axes: Axes, result: CrossValidation, candidate: CandidateCurve, k
 
 def _heat_map(axes: Axes, result: CrossValidation, candidate: CandidateCurve, keys: list[str]) -> None:
     """Further keys are held at their chosen values. The colours are spent on the better values, to show the valley."""
-    held = [spelling(candidate.chosen[key]) for key in keys[2:]]
-    points = [point for point in candidate.curve if [spelling(point.params[key]) for key in keys[2:]] == held]
+    held = [value_key(candidate.chosen[key]) for key in keys[2:]]
+    points = [point for point in candidate.curve if [value_key(point.params[key]) for key in keys[2:]] == held]
     down, across = (distinct(point.params[key] for point in points) for key in keys[:2])
     errors = np.array([point.cv_error for point in points]).reshape(len(down), len(across))
     low, usual, worst = np.percentile(errors[np.isfinite(errors)], [0, 70, 100])
