@@ -22,7 +22,7 @@ from predlearn_cli.core.threads import cores
 from predlearn_cli.learners.registry import declaration_fault
 
 ROWS = 60
-TOLERANCE = 1e-5  # leaves room for single precision, and for the ill-conditioned end of a grid
+TOLERANCE = 1e-6  # leaves room for single precision
 MOST_VALUES = 4  # of each grid key
 Grid = Mapping[str, Sequence[Any]]
 

@@ -22,6 +22,9 @@ MAX_CENTRES = 10_000
 LEAST_PENALTY = 1e-12
 """The kernel's eigenvalues are only known to about this."""
 
+LEAST_DEFAULT_POWER = -8
+"""Of ten, for λ. Weights grow as 1/λ and cancel, so a prediction loses as many digits. Spectra need it this low."""
+
 NEGLIGIBLE = 1e-14
 """An eigenvalue of the centres' kernel this far below the greatest is rounding."""
 
@@ -29,7 +32,7 @@ MOST_RUNS = 8
 SUM_CELLS = 4_000_000
 """Rows are summed in a few runs, which cores can share. Each holds a square matrix; together, about so many cells."""
 
-WIDTHS = (1 / 4, 1 / 2, 1, 2, 8)
+WIDTHS = (1 / 4, 1 / 2, 1, 2, 4)
 """The default grid, in typical distances between rows. At the widest, the surface is close to a low polynomial."""
 
 NARROW_WIDTHS = (1 / 16, 1 / 8)
@@ -55,7 +58,7 @@ class KernelRidgePath(ModelPath):
         kernel = GaussianKernel(self.centres, self.width)
         values = np.empty((len(z), self.weights.shape[1]))
         for part in row_blocks(len(z), max(self.centres.shape)):
-            np.matmul(kernel(z[part]), self.weights, out=values[part])
+            values[part] = _by_column(kernel(z[part]), self.weights)
         values += self.level
         return Prediction(values)
 
@@ -99,7 +102,7 @@ class KernelRidge(Learner):
 
     def default_grid(self, training: Training) -> dict[str, list[Any]]:
         # No eigenvalue exceeds the number of rows, so ten times that leaves little but the mean.
-        powers = range(-9, len(str(len(training.y))) + 1)
+        powers = range(LEAST_DEFAULT_POWER, len(str(len(training.y))) + 1)
         penalties = [float(f"{digit}e{power}") for power in powers for digit in (1, 3)]
         if self.width:
             return {"lambda": penalties}
@@ -133,8 +136,13 @@ class KernelRidge(Learner):
             centres = z[basis_rows(z, self.centres, training.seed)]
             spectrum = _on_some_rows(GaussianKernel(centres, width), centres, z, training.y - level)
         gains = 1 / np.add.outer(spectrum.eigenvalues, values)
-        weights = spectrum.axes @ (gains * spectrum.pull[:, None])
+        weights = _by_column(spectrum.axes, gains * spectrum.pull[:, None])
         return KernelRidgePath(centres, width, level, weights, dof=1 + spectrum.spread @ gains)
+
+
+def _by_column(matrix: Floats, columns: Floats) -> Floats:
+    """matrix @ columns, each rounded as it would be alone: at a small λ, the order of a sum shows in the result."""
+    return np.column_stack([matrix @ column for column in np.ascontiguousarray(columns.T)])
 
 
 def basis_rows(z: Floats, count: int, seed: int) -> Ints:

@@ -46,6 +46,22 @@ def test_dof_is_the_trace_of_the_hat_matrix(centres):
     assert_allclose(learner.fit_path(training, penalties).dof, trace)
 
 
+@pytest.mark.parametrize("centres", [40, 500])
+def test_the_default_grids_least_penalty_is_the_same_alone_and_nearly_so_in_any_row_order(centres):
+    training = surface(100, columns=1)
+    grid = KernelRidge().default_grid(training)
+    for width in grid["width"]:
+        learner = KernelRidge(width, centres)
+        in_grid = learner.fit_path(training, grid["lambda"]).predict(training.z).values[:, 0]
+        alone = learner.fit_path(training, grid["lambda"][:1]).predict(training.z).values[:, 0]
+        assert_array_equal(alone, in_grid)
+        if centres > 100:  # else the seeded basis moves with the rows
+            backward = replace(training, z=training.z[::-1], y=training.y[::-1])
+            assert_allclose(
+                learner.fit_path(backward, grid["lambda"][:1]).predict(training.z).values[:, 0], alone, 1e-6
+            )
+
+
 def test_centres_that_cover_the_distinct_rows_lose_nothing():
     x = np.append(np.arange(300) % 3, [3, 4, 5])[:, None] * 1.0
     training = training_of(x, np.random.default_rng(0).normal(size=303))
