@@ -77,15 +77,16 @@ def _starter(data: str, target: str | None, assignments: list[str], jobs: int | 
     with terminal_progress(output.quiet) as progress:
         from predlearn_cli.api.call import Call
         from predlearn_cli.experiments.results import DatasetSummary
-        from predlearn_cli.experiments.starter import starter_config
+        from predlearn_cli.experiments.starter import starter
         from predlearn_cli.report.words import what_was_read
 
         keywords = {"set": assignments, "jobs": jobs, "progress": progress} | ({"target": target} if target else {})
         call = Call.of(data, keywords, data_only=True)
         with call.reading():
-            text, study = starter_config(call.config, output.file.parent if output.file else Path())
-    output.note(what_was_read(DatasetSummary.of(study)))
-    return text
+            written = starter(call.config, output.file.parent if output.file else Path())
+    for note in [what_was_read(DatasetSummary.of(written.study)), *written.notes]:
+        output.note(note)
+    return written.text
 
 
 def list_(format: o.FormatOption = None, out: o.Out = None, quiet: o.Quiet = False) -> None:

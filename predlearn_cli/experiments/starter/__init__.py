@@ -1,0 +1,58 @@
+"""`init`: a short, commented config that suits a data file and runs as it is. docs/init.md gives the reasons."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from predlearn_cli.config.settings import Config
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.errors import listing
+from predlearn_cli.data.study import Study
+from predlearn_cli.experiments.starter.candidates import Shortlist, shortlist
+from predlearn_cli.experiments.starter.dataset import dataset_section, has_rare_class
+from predlearn_cli.experiments.starter.folds import fold_lines
+from predlearn_cli.experiments.starter.lines import Line, block, offer, remark
+
+HEADING = "# Next: `predlearn nested-cv FILE` for the test error, `predlearn fit FILE` for a model."
+
+
+@dataclass(frozen=True)
+class Starter:
+    text: str
+    study: Study  # the data, as that config reads it
+    notes: list[str]  # what was guessed or changed, for the terminal
+
+
+def starter(config: Config, folder: Path) -> Starter:
+    """For a file in `folder`. What `config` sets already is kept."""
+    dataset = dataset_section(config, folder)
+    study = dataset.study
+    candidates = shortlist(study.data)
+    proposed = [*_scoring(study.data, candidates), *fold_lines(study.data, candidates.seconds, dataset.possible_time)]
+    given = config.keys.model_dump(exclude_unset=True, exclude={"dataset"})
+    settings = _overridden(proposed, given)
+
+    text = [HEADING, "dataset:", *block(dataset.lines, "  ")]
+    notes = [line.note for line in [*dataset.lines, *settings] if line.note]
+    if left_out := [f"{name} ({why})" for name, why in study.left_out.items() if name != study.schema.id]:
+        text += remark(f"Left out: {listing(left_out)}", "  ")
+    if not config.candidates:
+        text += ["candidates:", *block(candidates.lines, "  ")]
+        notes += candidates.notes
+    return Starter("\n".join([*text, *block(settings), ""]), study, notes)
+
+
+def _scoring(data: Dataset, candidates: Shortlist) -> Iterator[Line]:
+    if candidates.count > 1:
+        yield offer("combine", "blend", "averages them, which often beats picking the best")
+    if data.task == "classification":
+        yield Line("loss", "brier", "scores the probabilities; zero-one only counts wrong answers")
+    if has_rare_class(data):
+        yield offer("threshold", {"sensitivity": 0.8}, "to find 80% of the cases, at the price of false alarms")
+    if candidates.has_pixels:
+        yield Line("preprocess", {"scale": "none"}, "pixels share one unit")
+
+
+def _overridden(proposed: list[Line], given: dict[str, Any]) -> list[Line]:
+    return [line for line in proposed if line.key not in given] + [Line(*item) for item in given.items()]

@@ -1,0 +1,195 @@
+"""`dataset`: how the file is to be read, and what its columns seem to be for."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.config.settings import Config
+from predlearn_cli.core.arrays import MAX_CELLS, Floats
+from predlearn_cli.core.dataset import Dataset, Task
+from predlearn_cli.core.errors import UserError, listing
+from predlearn_cli.data.cells import Missing
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.identifiers import MIN_SUBJECTS, named_like_subject
+from predlearn_cli.data.roles import Roles
+from predlearn_cli.data.study import MAX_LEVELS, Study, build_study
+from predlearn_cli.diagnostics.hidden_groups import hidden_groups, repeating_ids
+from predlearn_cli.diagnostics.target_copy import target_copies
+from predlearn_cli.experiments.setup import implied_task, read_roles
+from predlearn_cli.experiments.starter.lines import Line, flow, offer
+
+SKEWED = 1.0
+RARE = 1 / 3
+FEW_LEVELS = 100
+_TIME = re.compile(r"(.*[\W_])?(date|time|timestamp|year|week|period)", re.IGNORECASE)
+_SURELY_TIME = re.compile(r"(.*[\W_])?(date|timestamp)|year|week|period", re.IGNORECASE)
+_NOT_WHEN = re.compile(r"(^|[\W_])(per|dob|born)([\W_]|$)|birth|/", re.IGNORECASE)  # a rate, or a person's age
+
+
+@dataclass(frozen=True)
+class DatasetSection:
+    lines: list[Line]
+    study: Study  # as those lines read it
+    possible_time: Floats | None  # of each row, if `time` is offered
+
+
+def dataset_section(config: Config, folder: Path) -> DatasetSection:
+    """For a config file in `folder`."""
+    roles = read_roles(config)
+    if roles.target is None:
+        names = ", ".join(column.name for column in roles.table.columns[:20])
+        raise UserError("There is no target.", f"Give --target, one of: {names}.")
+    given: dict[str, Any] = config.resolved(folder)["dataset"] | {"target": roles.target.name}
+    lines = [Line(key, value) for key, value in given.items()]
+    if missing := _missing_with_codes(roles):
+        roles = _with_missing(roles, missing)
+        note = f"Wrote `missing: {flow(missing)}`, as those codes seem to mean no value."
+        lines.append(Line("missing", missing, "codes that seem to mean no value; [] if they are real", note=note))
+    task = _task(config, roles)
+    lines.append(task)
+    if roles.id:
+        lines.append(Line("id", roles.id.name, "names the rows; not a feature"))
+    if unwieldy := _with_too_many_levels(roles):
+        roles = _changed(roles, ignore=[*roles.request.ignore, *unwieldy])
+        note = f"Ignored {listing(unwieldy)}, for having too many levels."
+        lines.append(Line("ignore", roles.request.ignore, "too many levels to learn from", note=note))
+
+    study = build_study(roles, task.value)
+    copies = target_copies(study.data)
+    if roles.request.group is None and (group := _evident_group(roles, study, copies)):
+        note = "" if group is roles.group else f"Wrote `group: {group.name}`, as it seems to be an id that repeats."
+        lines.append(Line("group", group.name, "its rows repeat, so no split may separate them", note=note))
+        roles = _changed(roles, group=group.name)
+        study = build_study(roles, task.value)
+
+    time = None if roles.time else _possible_time(roles)
+    settings = {line.key: line for line in lines}  # a key that is written again keeps its place
+    offers = [each for each in _offers(roles, study, copies, time) if each.key == "ignore" or each.key not in settings]
+    return DatasetSection([*settings.values(), *offers], study, _times(time, roles, study.data) if time else None)
+
+
+def _offers(roles: Roles, study: Study, copies: list[str], time: Column | None) -> Iterator[Line]:
+    """What only the user can know."""
+    data = study.data
+    if roles.group is None and (name := _possible_group(study, copies)):
+        yield offer("group", name, "if rows that share it are one case; it may have no gaps")
+    if time:
+        yield offer("time", time.name, "if the model is to predict later rows from earlier ones")
+    if copies:
+        yield offer("ignore", [*roles.request.ignore, *copies], f"{listing(copies, 1)} alone gives the target away")
+    if data.task == "regression" and _is_skewed_amount(data.y):
+        yield offer("log_columns", [study.schema.target], "it is skewed: if errors count in percent, not in its units")
+    if len(data.classes) == 2 and not has_rare_class(data):
+        rarer = int(data.class_sizes[1] <= data.class_sizes[0])
+        yield offer("positive", data.classes[1 - rarer], f"if the class of interest is not {data.classes[rarer]}")
+
+
+def has_rare_class(data: Dataset) -> bool:
+    """Of two."""
+    return len(data.classes) == 2 and bool(data.class_sizes.min() < RARE * len(data))
+
+
+def _task(config: Config, roles: Roles) -> Line:
+    known = config.keys.dataset.task or ("ordinal" if config.request.levels else None) or implied_task(roles)
+    if known:
+        return Line("task", known)
+    guess = _likelier_task(roles)
+    other = "regression" if guess == "classification" else "classification"
+    note = f"Guessed `task: {guess}` from the target's few whole numbers; it could be ordinal or {other}."
+    return Line("task", guess, f"a guess from its few whole numbers; or ordinal, or {other}", note=note)
+
+
+def _changed(roles: Roles, **keys: Any) -> Roles:
+    return Roles(replace(roles.request, drop_rows=(), **keys), roles.table)  # those rows are gone already
+
+
+def _with_too_many_levels(roles: Roles) -> list[str]:
+    """The categories, largest first, without which the table is within the limits."""
+    levels = {each.name: len(roles.labels(each).levels) for each in roles.features if roles.kind(each) == "category"}
+    inputs = len(roles.features) - len(levels) + sum(levels.values())
+    names = []
+    for name in sorted(levels, key=levels.__getitem__, reverse=True):
+        if levels[name] <= MAX_LEVELS and (levels[name] <= FEW_LEVELS or inputs * len(roles.table) <= MAX_CELLS):
+            break
+        names.append(name)
+        inputs -= levels[name]
+    return names
+
+
+def _is_skewed_amount(y: Floats) -> bool:
+    """Positive, with a long tail that a logarithm would take away."""
+    if not 0 < y.min() < y.max():
+        return False
+    skewness = _skewness(y)
+    return skewness > SKEWED and abs(_skewness(np.log(y))) < skewness / 2
+
+
+def _skewness(values: Floats) -> float:
+    return float((((values - values.mean()) / values.std()) ** 3).mean())
+
+
+def _times(column: Column, roles: Roles, data: Dataset) -> Floats:
+    """Where the column needs mending first, the rows' order stands in for it."""
+    if column.count_present() < len(column) or (column.kind == "date" and not column.has_clear_dates):
+        return np.arange(len(data), dtype=float)
+    return column.order[np.isin(roles.table.row_numbers, data.row_numbers)]
+
+
+def _missing_with_codes(roles: Roles) -> Missing | None:
+    """The value of `missing` that adds the codes, such as -999, which would stop a run; None if there are none."""
+    used = [*roles.features, *filter(None, [roles.target, roles.time])]
+    codes = {each.name: each.suspect_codes for each in used if roles.kind(each) == "number" and each.suspect_codes}
+    given = roles.request.overrides.missing
+    if not codes:
+        return None
+    if given is None or isinstance(given, Mapping):
+        return {**(given or {}), **codes}
+    return list(dict.fromkeys([*given, *(code for each in codes.values() for code in each)]))
+
+
+def _with_missing(roles: Roles, missing: Missing) -> Roles:
+    """The same cells typed again, as standard input cannot be read twice."""
+    request = replace(roles.request, overrides=replace(roles.request.overrides, missing=missing), drop_rows=())
+    context = replace(roles.table.context, reading=request.reading)
+    return Roles(request, replace(roles.table, columns=[Column(each.cells, context) for each in roles.table.columns]))
+
+
+def _evident_group(roles: Roles, study: Study, copies: list[str]) -> Column | None:
+    """The subject, or else an id that repeats, such as a store's; if it can be the `group`, which allows no gaps."""
+    if roles.request.independent:
+        return None
+    ids = [name for name in repeating_ids(study, copies, least=MIN_SUBJECTS) if not named_like_subject(name)]
+    columns = [roles.group] if roles.group else [roles.table.column(name, "") for name in ids]
+    usable = (each for each in columns if each.count_present() == len(roles.table) and roles.features != [each])
+    return next(usable, None)
+
+
+def _possible_group(study: Study, copies: list[str]) -> str | None:
+    found = hidden_groups(study, copies)
+    return found.column if found and found.column else next(iter(repeating_ids(study, copies, least=2)), None)
+
+
+def _possible_time(roles: Roles) -> Column | None:
+    """A column that tells when each row arose. Under a name such as `reaction time`, it must also be in order."""
+    dates = [column for column in roles.table.columns if column.kind == "date" and column is not roles.target]
+    numbers = [
+        column
+        for column in roles.features
+        if roles.kind(column) == "number"
+        and _TIME.fullmatch(column.name)
+        and (_SURELY_TIME.fullmatch(column.name) or (np.diff(column.numbers.astype(float)) >= 0).all())
+    ]
+    return next((column for column in [*dates, *numbers] if not _NOT_WHEN.search(column.name)), None)
+
+
+def _likelier_task(roles: Roles) -> Task:
+    """Small consecutive codes are most often classes; anything else, amounts."""
+    assert roles.target is not None
+    values = roles.target.numbers
+    distinct = np.unique(values[~np.isnan(values)])
+    codes = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all() and len(values) >= 5 * len(distinct)
+    return "classification" if codes else "regression"

@@ -1,0 +1,86 @@
+"""Roughly how long a learner takes on a table, from its shape alone, so that `init` writes the same on any machine.
+
+The rates are of one ordinary core. They need only be right within a factor of two or so.
+"""
+
+import math
+from dataclasses import dataclass
+
+from predlearn_cli.core.dataset import Dataset, Task
+from predlearn_cli.learners.boosting import REACH, Boosting
+from predlearn_cli.learners.forest import TREES, Forest
+from predlearn_cli.learners.kernel_ridge import WIDTHS, KernelRidge
+from predlearn_cli.learners.logistic import MAX_PARAMETERS
+from predlearn_cli.learners.parts.ensemble_path import WIDE
+from predlearn_cli.learners.parts.many_levels import MANY_LEVELS
+
+PRODUCT = 5e-11  # seconds for a term of a matrix product
+CELL = 1e-8  # for a pass over one cell of an array
+
+
+@dataclass(frozen=True)
+class Shape:
+    task: Task
+    rows: int
+    features: int
+    inputs: int  # after encoding
+    most_levels: int
+    classes: int
+
+    @staticmethod
+    def of(data: Dataset) -> "Shape":
+        most_levels = max(len(feature.levels or ()) for feature in data.features)
+        return Shape(data.task, len(data), len(data.features), data.inputs, most_levels, len(data.classes))
+
+    @property
+    def scores(self) -> int:
+        """That a linear model gives each row."""
+        return self.classes - 1 if self.task == "classification" else 1
+
+
+def fit_seconds(learner: str, shape: Shape) -> float:
+    """For one fit of its default grid on all rows, with a fold's predictions. Infinite past the learner's limits."""
+    rows, inputs, classes = shape.rows, shape.inputs, shape.classes
+    match learner:
+        case "ridge" if shape.most_levels >= max(MANY_LEVELS, inputs / 2):
+            return _decomposition(rows, inputs - shape.most_levels) + CELL * rows * inputs / 4
+        case "ridge":
+            return _decomposition(rows, inputs)
+        case "lasso":
+            return 2 * _decomposition(rows, inputs) + 300 * CELL * rows * classes + 0.05
+        case "logistic":
+            weights = (min(rows, inputs) + 1) * shape.scores
+            steps = 20 * (PRODUCT * weights**2 * (rows + weights) + 5 * CELL * rows * classes)
+            return _decomposition(rows, inputs) + steps if weights <= MAX_PARAMETERS else math.inf
+        case "logistic-gd":
+            steps = min(max(1e9 / (rows * inputs), 100), 1000)
+            return steps * rows * (CELL * classes + 4 * PRODUCT * inputs * (classes + 10))
+        case "gaussian-bayes":
+            return rows * classes * (PRODUCT * inputs**2 + CELL * (inputs + 10))
+        case "naive-bayes":
+            return CELL * rows * classes * shape.features
+        case "kernel-ridge":
+            centres = min(rows, KernelRidge().centres)
+            return len(WIDTHS) * (PRODUCT * rows * centres * (2 * centres + inputs) + _decomposition(centres, centres))
+        case "knn":
+            return rows**2 / 4 * (CELL + PRODUCT * inputs) + 20 * CELL * rows * classes
+        case "tree":
+            return 30 * CELL * rows * shape.features * shape.scores
+        case "forest":
+            return TREES[-1] * _tree(shape, Forest().step(rows, classes).leaves, bins=64)
+        case "boosting":
+            step = Boosting().step(rows, classes)
+            rounds = REACH / min(0.08 * math.cbrt(max(rows / 10_000, 1)), 0.25)
+            return rounds * step.trees * _tree(shape, step.leaves, bins=200)
+    raise KeyError(learner)
+
+
+def _decomposition(rows: int, columns: int) -> float:
+    rank = min(rows, columns)
+    return PRODUCT * rank * (rows * columns + 5 * rank**2) + CELL * rows * columns
+
+
+def _tree(shape: Shape, leaves: int, bins: int) -> float:
+    """Histograms of the features that are drawn, and a search of them in each leaf."""
+    drawn = min(shape.features, 1.4 * math.sqrt(WIDE * shape.features))
+    return CELL * (shape.rows * (5 + 0.3 * drawn) + leaves * drawn * bins * 0.4)
