@@ -108,7 +108,7 @@ class Analytic(Criterion):
         if not isinstance(loss, Squared):
             return super().why_not(candidate, data, loss) or "it is for regression with the squared loss"
         if data.group is not None or data.time is not None:
-            return "it takes rows to be independent, which groups (found ones too, unless `dataset.independent`) and `time` deny"
+            return "it takes rows to be independent, which `time` and groups deny (see `dataset.independent`)"
         if not candidate.preprocess.only_scales:
             return "removing outliers or screening makes the training error too small"
         return None

@@ -55,4 +55,6 @@ def _still_falls(curve: Curve, index: int, key: str, from_the_end: list[float]) 
     last_tenth = from_the_end[: max(1, len(from_the_end) // 10)]
     further_in = [params[key] not in last_tenth for params in curve.candidate.grid]
     gain = np.fmin.reduce(curve.cv_error[further_in]) - curve.cv_error[index]
-    return bool(gain > np.fmax(0.01 * abs(curve.cv_error[index]), 0.5 * curve.cv_se[index]))
+    return bool(
+        gain > np.fmax.reduce([0.01 * abs(curve.cv_error[index]), 0.01 * curve.baseline, 0.5 * curve.cv_se[index]])
+    )

@@ -41,6 +41,7 @@ class Curve:
     cv_error: Floats
     cv_se: Floats
     fold_score: Floats  # the mean over folds
+    baseline: float  # the best constant's error
     rounding: float  # errors below this are an exact fit
     skipped: dict[int, str]
     at_limit: Sequence[int]
@@ -143,6 +144,7 @@ class Validation:
             cv_error=total.mean * usable,
             cv_se=standard_error * usable,
             fold_score=np.mean(total.fold_scores, axis=0) * usable if total.fold_scores else unknown,
+            baseline=self.loss.baseline(data.y),
             rounding=self.loss.rounding(data.y),
             skipped=remarks.skipped,
             at_limit=remarks.at_limit,
