@@ -39,7 +39,8 @@ def _data(result: ExperimentResult) -> Sentences:
     dataset, data = result.dataset, result.experiment.study.data
     features = f"{counted(len(dataset.features), 'feature')} ({_all_of(dataset.features)})"
     target = f", with {dataset.target} as the target" if dataset.target else ""
-    yield f"We analysed {counted(dataset.rows, 'row')} of {dataset.source} and {features}{target}."
+    source = dataset.source if result.config.request.frame is None else "a table"
+    yield f"We analysed {counted(dataset.rows, 'row')} of {source}, using {features}{target}."
     if dataset.class_counts:
         counts = (f"{name} in {counted(n, 'row')} ({n / dataset.rows:.1%})" for name, n in dataset.class_counts.items())
         positive = f"; {data.classes[data.positive]} is the positive class" if len(data.classes) == 2 else ""
@@ -49,7 +50,7 @@ def _data(result: ExperimentResult) -> Sentences:
         yield f"We did not use {_all_of(f'{name} ({reason})' for name, reason in dataset.left_out.items())}."
     if dataset.missing_cells:
         cells = dataset.rows * len(dataset.features)
-        share = words.number(100 * dataset.missing_cells / cells, 3)
+        share = words.number(100 * dataset.missing_cells / cells, 2)
         yield f"The features lacked {dataset.missing_cells:,} of their {cells:,} values ({share}%)."
     else:
         yield "No feature had a missing value."
@@ -245,8 +246,8 @@ def _evaluation(result: ExperimentResult) -> Sentences:
 def _of_assessment(result: Assessment) -> Sentences:
     delivered = result.delivered
     if result.overall:
-        how = "blending" if delivered.weights else "picking among"
-        yield f"The results named {delivered.name} are for the whole procedure, {how} the methods included."
+        step = "the blend" if delivered.weights else "the choice among the methods"
+        yield f"The results named {delivered.name} are for the whole procedure, including {step}."
     yield describe_method(delivered.interval_method)
     if result.differences:
         yield "Differences have paired t intervals on the same folds, not adjusted for multiple comparisons."

@@ -23,7 +23,8 @@ MOST_CLASSES = 8
 MOST_ROWS = 400  # that are averaged over; fewer of a wide table
 LEAST_ROWS = 20
 MOST_CELLS = 500_000
-MESH = 30
+MESH = 40
+FEW = 10  # values of a number, which are then drawn as they are
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _values(data: Dataset, j: int) -> Floats:
     if data.features[j].levels is not None:
         return np.sort(distinct[np.argsort(-counts, kind="stable")[:MOST_LEVELS]])
     present: Floats = distinct[~np.isnan(distinct)]
-    if len(present) <= MESH:
+    if len(present) <= FEW or (len(present) <= MESH and (present == present.round()).all()):
         return present
     low, high = np.nanpercentile(data.x[:, j], [0.5, 99.5])
     return np.linspace(low, high, MESH) if low < high else np.linspace(present[0], present[-1], MESH)

@@ -24,6 +24,7 @@ class PathPanel:
     key: str  # the learner's axis; any other key is held at its chosen value
     values: Sequence[Any]
     simpler_is_high: bool
+    toward: str | None  # of two classes, the one that a positive weight favours
     leading: dict[str, Floats]  # each term's weights at the values, the largest at the choice first
     others: Floats  # (terms, values): the next largest
     terms: int  # how many there are in all
@@ -45,6 +46,8 @@ def with_paths_only(experiment: Experiment) -> Experiment:
 
 
 def path_scene(result: CrossValidation) -> list[PathPanel]:
+    classes = result.experiment.study.data.classes
+    toward = f"{result.dataset.target} = {classes[1]}" if len(classes) == 2 else None
     panels = []
     for candidate, curve in zip(result.experiment.procedure.candidates, result.candidates, strict=True):
         axis = candidate.learner.axis
@@ -63,6 +66,7 @@ def path_scene(result: CrossValidation) -> list[PathPanel]:
             axis.name,
             values,
             simpler_is_high=axis.simpler == "high",
+            toward=toward,
             leading={path.terms[j]: path.weights[j] for j in order[:MOST_LABELLED]},
             others=path.weights[order[MOST_LABELLED:][:MOST_OTHERS]],
             terms=len(order),

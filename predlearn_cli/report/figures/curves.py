@@ -152,7 +152,8 @@ def path(panels: Sequence[PathPanel]) -> Figure:
         if drawn < panel.terms:
             counts.append(f"the largest {drawn} of {panel.terms:,} are drawn")
         axes.set_title(f"{style.title(panel.name, panel.chosen)}\n{'; '.join(counts)}")
-        axes.set_ylabel("standardised coefficient")
+        toward = f", toward {panel.toward}" if panel.toward else ""
+        axes.set_ylabel(style.wrapped(f"standardised coefficient{toward}"))
     style.legend_below(figure)
     return figure
 
