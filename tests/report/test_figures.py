@@ -13,7 +13,7 @@ from matplotlib.text import Text
 import predlearn
 from predlearn_cli.api import figures
 from predlearn_cli.core.description import Node
-from predlearn_cli.report.figures import fonts, scales, tree
+from predlearn_cli.report.figures import fonts, scales, style, tree
 
 
 def texts(figure):
@@ -49,6 +49,8 @@ def test_users_text_stays_text(cli, odd_names):
         ),
         ("blobs-kmeans", ["--kind", "fit", "--set", "dataset=haberman"], ["centres", "first principal component"]),
         ("haberman-mle", ["--kind", "fit"], ["density", "probability"]),
+        ("sin2-ridge", ["--kind", "path"], ["x^2", "chosen", "standardised coefficient"]),
+        ("animals-logs", ["--kind", "effects"], ["body", "predicted brain"]),
         ("animals-logs", ["--kind", "data"], ["ln body", "ln brain"]),
         ("animals-scaled", ["--kind", "data"], ["scaled to [0, 1]", "Human"]),
         ("sin2-compare", ["--kind", "nested"], ["polynomial", "knn", "inner error"]),
@@ -151,6 +153,10 @@ def test_date_ticks_are_round_and_in_their_places(first, last, labels):
     places, written = scales._date_ticks(days(first), days(last))
     assert written == labels
     assert places == pytest.approx([days(each) for each in labels], abs=1e-6)
+
+
+def test_long_names_that_differ_at_the_end_stay_apart():
+    assert style.wrapped("smoking status at the baseline visit=never", 20, lines=1) == "smoking st…sit=never"
 
 
 def test_a_date_axis_shows_dates():

@@ -133,6 +133,13 @@ def test_the_path_is_that_of_refits_and_names_the_largest_at_the_choice():
         assert drawn == pytest.approx(weights[int(term[1:])], abs=1e-6)
 
 
+@pytest.mark.parametrize(("positive", "sign"), [("ill", 1), ("well", -1)])
+def test_the_path_points_toward_the_positive_class(frame, positive, sign):
+    (panel,) = path_scene(predlearn.cv(frame, **LOGISTIC | {"grid": {"lambda": [1, 10]}}, positive=positive))
+    assert panel.toward == f"y = {positive}"
+    assert (sign * panel.leading["a"] > 0.5).all()
+
+
 def test_a_screened_fit_shows_its_own_held_out_predictions(frame):
     keys = {"target": "a", "learner": "ridge", "preprocess": {"screen": 1}}
     result = predlearn.fit(frame, **keys)

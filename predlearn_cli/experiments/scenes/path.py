@@ -46,8 +46,9 @@ def with_paths_only(experiment: Experiment) -> Experiment:
 
 
 def path_scene(result: CrossValidation) -> list[PathPanel]:
-    classes = result.experiment.study.data.classes
-    toward = f"{result.dataset.target} = {classes[1]}" if len(classes) == 2 else None
+    """Of two classes, weights are turned toward the positive one."""
+    data = result.experiment.study.data
+    toward = f"{result.dataset.target} = {data.classes[data.positive]}" if len(data.classes) == 2 else None
     panels = []
     for candidate, curve in zip(result.experiment.procedure.candidates, result.candidates, strict=True):
         axis = candidate.learner.axis
@@ -57,7 +58,8 @@ def path_scene(result: CrossValidation) -> list[PathPanel]:
         ((fitted, path),) = _fitted_paths(result.experiment, replace(candidate, grid=grid))
         assert path is not None
         values = [params[axis.name] for params in fitted]
-        sizes = np.abs(np.nan_to_num(path.weights))
+        weights = -path.weights if toward and data.positive == 0 else path.weights
+        sizes = np.abs(np.nan_to_num(weights))
         at_choice = sizes[:, values.index(chosen[axis.name])]
         order = np.lexsort((-sizes.sum(axis=1), -at_choice))
         panel = PathPanel(
@@ -67,8 +69,8 @@ def path_scene(result: CrossValidation) -> list[PathPanel]:
             values,
             simpler_is_high=axis.simpler == "high",
             toward=toward,
-            leading={path.terms[j]: path.weights[j] for j in order[:MOST_LABELLED]},
-            others=path.weights[order[MOST_LABELLED:][:MOST_OTHERS]],
+            leading={path.terms[j]: weights[j] for j in order[:MOST_LABELLED]},
+            others=weights[order[MOST_LABELLED:][:MOST_OTHERS]],
             terms=len(order),
             in_use=int(np.count_nonzero(at_choice)),
         )

@@ -83,7 +83,7 @@ def importance(result: Assessment, entries: Sequence[Assessed], width: float = 6
             axes.xaxis.set_major_formatter(PercentFormatter(1))
         leading = f", the leading {len(features)} of {len(ranked):,} features" if len(features) < len(ranked) else ""
         axes.set_title(style.wrapped(entry.name + leading))
-        axes.set(xlabel=style.wrapped(f"rise in {words.loss_name(result)}"), ylim=(len(shown) - 0.4, -0.6))
+        axes.set(xlabel=style.wrapped(f"rise in {words.loss_name(result)}", 34), ylim=(len(shown) - 0.4, -0.6))
     limits = [limit for axes in panels for limit in axes.get_xlim()]
     for axes in panels:
         axes.set_xlim(min(limits), max(limits))

@@ -14,7 +14,7 @@ from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.results import Result
 from predlearn_cli.experiments.scenes.axes import MOST_POINTS
 from predlearn_cli.experiments.scenes.data import data_scene
-from predlearn_cli.experiments.scenes.evidence import forecasts, why_no_forecasts
+from predlearn_cli.experiments.scenes.evidence import forecasts, roc, why_no_forecasts
 from predlearn_cli.experiments.scenes.fit import delivered_scene, held_out_panel
 from predlearn_cli.experiments.scenes.panels import FitScene
 from predlearn_cli.report.figures import curves, data, errors, evidence, fits
@@ -25,6 +25,7 @@ ROC = (
     "ROC curve on the outer folds' test rows: at each specificity, the mean sensitivity over the folds, so that its "
     "area is the mean AUC."
 )
+POOLED_ROC = "ROC curve on the outer folds' test rows, which are pooled since no fold holds both outcomes."
 CALIBRATION = (
     "Calibration on the pooled test rows. Points are bins of about equal size, wide ones being halved, with Wilson "
     "intervals; the curve is a kernel average on the log-odds. Beneath is the spread of the predictions, by outcome."
@@ -59,9 +60,9 @@ def drawings(result: Result) -> Captioned:
 def _of_assessment(result: Assessment) -> Captioned:
     study, delivered = result.experiment.study, result.delivered
     found = [] if why_no_forecasts(result.experiment) else forecasts(result)
-    is_binary = len(study.data.classes) == 2
-    if found and is_binary:
-        yield ROC, partial(evidence.roc, found)
+    about_roc = ROC if found and roc(found[-1]).by_fold else POOLED_ROC
+    if found and len(study.data.classes) == 2:
+        yield about_roc, partial(evidence.roc, found)
         yield CALIBRATION, partial(evidence.calibration, found[-1:])
         yield DECISION, partial(evidence.decision, found)
     elif study.data.task not in UNSUPERVISED:
@@ -70,7 +71,7 @@ def _of_assessment(result: Assessment) -> Captioned:
         rows = f"at most {MOST_POINTS:,} of the outer folds' test rows" if is_sampled else "the outer folds' test rows"
         yield f"Predicted against actual, for {rows}.", partial(fits.fit, FitScene([panel]), evidence.SQUARE)
         if found:
-            yield ROC, partial(evidence.roc, found)
+            yield about_roc, partial(evidence.roc, found)
     if delivered.importance:
         yield IMPORTANCE, partial(errors.importance, result, [delivered], evidence.SQUARE[0])
     yield FOLDS, partial(errors.nested, result, [delivered], evidence.SQUARE)

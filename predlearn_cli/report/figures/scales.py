@@ -14,6 +14,7 @@ from predlearn_cli.report import words
 from predlearn_cli.report.figures import style
 
 Direction = Literal["x", "y"]
+_SLANT: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 _DAY = 86_400  # seconds
 _DATE_STEPS = (  # NumPy's unit, round numbers of it, and the most ticks
     ("s", (1, 2, 5, 15, 30), 3),
@@ -31,7 +32,10 @@ def label(axes: Axes, direction: Direction, axis: Axis, width: int = 36) -> None
     if axis.scale == "log":
         logarithmic(axes, direction, *own.get_data_interval())
     elif axis.scale == "date":
-        own.set_ticks(*_date_ticks(*(axes.get_xlim() if direction == "x" else axes.get_ylim())))
+        places, dates = _date_ticks(*(axes.get_xlim() if direction == "x" else axes.get_ylim()))
+        inches = 0.11 * sum(map(style.columns_of, dates))
+        crowded = direction == "x" and inches > axes.bbox.width / style.DPI
+        own.set_ticks(places, dates, **(_SLANT if crowded else {}))
 
 
 def _date_ticks(low: float, high: float) -> tuple[Floats, list[str]]:
@@ -104,8 +108,7 @@ def names(axes: Axes, labels: Sequence[str], places: Iterable[float] | None = No
     """Along the x axis, by default at 0, 1, …; slanted if they would touch."""
     short = [style.wrapped(each, 20, lines=1) for each in labels]
     crowded = len(short) * (max(map(style.columns_of, short)) + 1) > 40
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    axes.set_xticks(list(range(len(short)) if places is None else places), short, **slant)
+    axes.set_xticks(list(range(len(short)) if places is None else places), short, **(_SLANT if crowded else {}))
 
 
 def rounded(value: Any) -> str:

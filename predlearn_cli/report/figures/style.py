@@ -143,11 +143,13 @@ def columns_of(text: str) -> int:
 
 
 def wrapped(text: str, width: int = 44, lines: int = 3) -> str:
-    """Cut short if it needs more lines."""
+    """If it needs more lines, the last loses its middle: long names often differ only at the end."""
     text = " ".join(text.splitlines())
-    parts = textwrap.wrap(text, max(1, width * len(text) // max(columns_of(text), 1)))
+    characters = max(6, width * len(text) // max(columns_of(text), 1))
+    parts = textwrap.wrap(text, characters)
     if len(parts) > lines:
-        parts[lines - 1 :] = [" ".join(parts[lines - 1 :])[: max(map(len, parts)) - 1] + "…"]
+        rest = " ".join(parts[lines - 1 :])
+        parts[lines - 1 :] = [f"{rest[: characters // 2]}…{rest[1 - characters // 2 :]}"]
     return "\n".join(parts)
 
 
