@@ -9,7 +9,8 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.intervals import Estimate, corrected_t
-from predlearn_cli.experiments.nested import Assessment
+from predlearn_cli.core.inference.uncertainty import batch_difference
+from predlearn_cli.experiments.nested import Assessed, Assessment
 from predlearn_cli.experiments.records import Record, plain, read_record, same_content
 from predlearn_cli.experiments.results import DatasetSummary, Gate
 from predlearn_cli.experiments.setup import Experiment
@@ -20,7 +21,8 @@ class Recorded:
     """What the gate needs of an earlier `nested-cv`."""
 
     estimate: Estimate
-    errors: Floats  # of its folds, or of a single holdout's batches
+    batches: Floats  # (batches, 2): rows and error; none in an early record of several folds
+    fold_errors: Floats
     same_rows: bool
     folds_sha256: str | None
 
@@ -35,24 +37,19 @@ class Recorded:
             entry = old.get("overall") or old["candidates"][0]
             spread = math.nan if entry["standard_error"] is None else float(entry["standard_error"])
             estimate = Estimate(float(entry["test_error"]), spread, int(entry["degrees_of_freedom"]))
-            errors = [error for _, error in entry.get("batches", ())] or [fold["test_error"] for fold in entry["folds"]]
+            batches = np.array(entry.get("batches", ()), dtype=float).reshape(-1, 2)
+            fold_errors = np.array([fold["test_error"] for fold in entry["folds"]], dtype=float)
             same_rows = same_content(old["dataset"], dataset)
-            return Recorded(estimate, np.array(errors, dtype=float), same_rows, old.get("folds_sha256"))
+            return Recorded(estimate, batches, fold_errors, same_rows, old.get("folds_sha256"))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise UserError(f"The record is damaged ({error!r}).", "Record it again.", path.name) from None
 
     def judge(self, result: Assessment) -> Gate:
         new = result.delivered
-        if new.batches:  # they share one model, so there is nothing to correct for
-            parts = [(error, rows, math.inf, number) for number, (rows, error) in enumerate(new.batches, 1)]
-        else:
-            parts = [(fold.test_error, fold.rows, fold.train_rows, fold.fold) for fold in new.folds]
-        errors, test_rows, train_rows, folds = np.array(parts).T
-        paired = self.same_rows and self.folds_sha256 == result.folds_sha256 and len(errors) == len(self.errors) > 1
-        if paired:
-            gap = corrected_t(errors - self.errors, test_rows, train_rows, int(folds.max()))
-        else:
-            gap = Estimate(new.test_error, new.standard_error, new.degrees_of_freedom).minus(self.estimate)
+        same_folds = self.same_rows and self.folds_sha256 == result.folds_sha256
+        paired_gap = self._paired(new) if same_folds else None
+        paired = paired_gap is not None
+        gap = paired_gap or Estimate(new.test_error, new.standard_error, new.degrees_of_freedom).minus(self.estimate)
         low, high = gap.symmetric()
         worse = low > 1e-9 * abs(self.estimate.mean)  # another machine's rounding is no regression
         kind = "paired" if paired else "unpaired"
@@ -61,6 +58,16 @@ class Recorded:
             f"difference is {gap.mean:+.4g} (95% interval {low:+.4g} to {high:+.4g})."
         )
         return Gate("against", not worse, message, paired, gap.mean, (low, high))
+
+    def _paired(self, new: Assessed) -> Estimate | None:
+        """Batch by batch if the record allows, or else fold by fold."""
+        sizes, errors = np.array(new.batches).T
+        if len(sizes) > 1 and np.array_equal(sizes, self.batches[:, 0]):
+            return batch_difference(errors - self.batches[:, 1], sizes)
+        if len(new.folds) == len(self.fold_errors) > 1:
+            errors, test_rows, train_rows = np.array([(f.test_error, f.rows, f.train_rows) for f in new.folds]).T
+            return corrected_t(errors - self.fold_errors, test_rows, train_rows, new.folds[-1].fold)
+        return None
 
 
 def _mismatch(old: Record, dataset: Record, config: Record) -> str | None:

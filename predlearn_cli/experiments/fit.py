@@ -161,7 +161,7 @@ def _test(experiment: Experiment, done: Fit) -> tuple[dict[str, Any], list[Notic
     assert study.test is not None
     loss = experiment.procedure.loss.over(study.test.y)
     scores = Scorer(loss, keep=True).fold(done.model, study.test, np.arange(len(study.test)))
-    tested = Tested(study.test, scores.rows_at(0), loss, np.array([len(study.data)]))
+    tested = Tested(study.test, scores.rows_at(0), loss)
     has_probabilities = not {each.name for each in done.model.members} & set(experiment.without_probabilities)
     figures = {
         "test_error": float(scores.mean[0]),

@@ -56,7 +56,7 @@ class Assessed:
     metrics: Metrics
     folds: Sequence[FoldResult]
     outliers: Outliers | None
-    batches: Sequence[tuple[int, float]] | None = None  # rows and error of a single holdout's parts
+    batches: Sequence[tuple[int, float]] | None = None  # rows and error of fixed parts, for `--against`
     selected: dict[str, float] | None = None  # each feature's share of the folds, the commonest first
     weights: dict[str, float] | None = None  # a blend's, averaged over the folds
     importance: Sequence[Importance] | None = None
@@ -140,6 +140,7 @@ def _assessed(
     has_probabilities = not {fold.candidate for fold in folds} & set(experiment.without_probabilities)
     candidate = next((each for each in procedure.candidates if each.name == name), None)
     held_out = tested.held_out if has_probabilities else None
+    is_delivered = name == OVERALL or len(procedure.candidates) == 1
     return Assessed(
         name=name,
         inner_error=float(np.mean([fold.inner_error for fold in folds])),
@@ -152,7 +153,7 @@ def _assessed(
         metrics=tested_metrics(tested, has_probabilities, experiment.target_logged),
         folds=[_fold(fold, names_candidate=name == OVERALL) for fold in folds],
         outliers=Outliers.of(study, candidate) if candidate else None,
-        batches=tested.batches() if len(folds) == 1 else None,
+        batches=tested.batches() if is_delivered or len(folds) == 1 else None,
         selected=_selection_shares(folds),
         weights=_mean_weights(folds),
         importance=pooled_importance(study.data, folds),
@@ -187,10 +188,9 @@ def _mean_weights(folds: Sequence[OuterFold]) -> dict[str, float] | None:
 
 
 def _difference(a: str, b: str, tested: dict[str, Tested]) -> Difference:
-    gap = tested[a].minus(tested[b])
-    low, high = gap.symmetric()
+    gap, (low, high) = tested[a].minus(tested[b])
     better = a if high < 0 else None
-    return Difference(a, b, gap.mean, (low, high), b if low > 0 else better)
+    return Difference(a, b, gap, (low, high), b if low > 0 else better)
 
 
 def _comparison(candidates: Sequence[Assessed], differences: Sequence[Difference]) -> Comparison:

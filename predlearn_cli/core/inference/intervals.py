@@ -1,4 +1,4 @@
-"""95% intervals for a test error and for a difference of two. docs/intervals.md has the study behind them."""
+"""Means with their standard errors, and the formulas that make 95% intervals of them."""
 
 import math
 from dataclasses import dataclass
@@ -17,9 +17,13 @@ class Estimate:
     standard_error: float
     freedom: int  # of the standard error; 0 if there is none
 
+    @property
+    def reach(self) -> float:
+        """Half the width of its 95% t interval."""
+        return t_quantile(self.freedom) * self.standard_error
+
     def symmetric(self) -> Interval:
-        reach = t_quantile(self.freedom) * self.standard_error
-        return self.mean - reach, self.mean + reach
+        return self.mean - self.reach, self.mean + self.reach
 
     def minus(self, other: "Estimate") -> "Estimate":
         """The difference of independent estimates, with Welch's degrees of freedom."""
@@ -43,13 +47,48 @@ def corrected_t(errors: Floats, test_rows: Ints, train_rows: Ints, folds: int) -
     return Estimate(mean, math.sqrt(variance * (1 / folds + test_rows.sum() / train_rows.sum())), folds - 1)
 
 
-def by_units(losses: Floats, units: Ints) -> Estimate:
+def by_units(losses: Floats, units: Ints, copies: float = 1, heavy_tails: bool = False) -> Estimate:
     """The mean of row losses, with the standard error that it has if the units (rows, or groups) are independent."""
     mean = float(losses.mean())
-    totals = np.bincount(np.unique(units, return_inverse=True)[1], losses - mean)
-    if len(totals) < 2:
+    totals = np.bincount(units, losses - mean)[np.bincount(units) > 0]
+    return of_totals(mean, totals / len(losses), copies, heavy_tails)
+
+
+def of_totals(mean: float, totals: Floats, copies: float = 1, heavy_tails: bool = False) -> Estimate:
+    """From each unit's part in the mean's deviation. Every independent case stands as `copies` units.
+
+    A spread that rests on a few large losses is itself unsure. With `heavy_tails` it has Satterthwaite's degrees of
+    freedom, 2·cases / (kurtosis − 1), where those are fewer than the usual.
+    """
+    cases = round(len(totals) / copies)
+    if cases < 2:
         return Estimate(mean, math.nan, 0)
-    return Estimate(mean, math.sqrt(totals @ totals * len(totals) / (len(totals) - 1)) / len(losses), len(totals) - 1)
+    largest = float(np.abs(totals).max())
+    if not 0 < largest < math.inf:
+        return Estimate(mean, largest, cases - 1)
+    squares = (totals / largest) ** 2  # scaled, as fourth powers could overflow
+    standard_error = largest * math.sqrt(squares.sum() * copies * cases / (cases - 1))
+    unsteadiness = squares.var() / squares.mean() ** 2 if heavy_tails else 0  # the kurtosis − 1
+    freedom = min(cases - 1, int(2 * cases / max(unsteadiness, 1)))
+    return Estimate(mean, standard_error, max(freedom, 1))
+
+
+def wilson(share: float, reach: float, rows: float, groups: float) -> Interval:
+    """The score interval for as many trials as would give this reach, and no more than there are rows.
+
+    It also holds any rate that all the groups could have missed by chance.
+    """
+    variance = max(share * (1 - share), 0)
+    pull = max(_pull(rows), reach**2 / variance if variance else 0)
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * variance + pull**2 / 4) / (1 + pull)
+    missed = _pull(groups) / (1 + _pull(groups))
+    return max(min(centre - half, share, 1 - missed), 0), min(max(centre + half, share, missed), 1)
+
+
+def _pull(trials: float) -> float:
+    """z² / trials, by which a score interval is drawn towards a half."""
+    return t_quantile(max(round(trials) - 1, 1)) ** 2 / trials
 
 
 @cache

@@ -9,7 +9,7 @@ from predlearn_cli.core.arrays import Bools, Ints, cross_table
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference.calibration import Calibration, calibration
 from predlearn_cli.core.inference.intervals import Interval
-from predlearn_cli.core.inference.uncertainty import Tested
+from predlearn_cli.core.inference.uncertainty import Tested, in_mixed_folds
 from predlearn_cli.core.losses import Auc, Brier, Squared, ZeroOne
 from predlearn_cli.core.resampling.scores import HeldOut
 
@@ -61,7 +61,8 @@ def metrics(data: Dataset, held_out: HeldOut, has_probabilities: bool, logged: b
     """Pooled over the rows, but for AUC: each fold's model has its own scale of probabilities."""
     if data.task == "regression":
         found = _regression(data, held_out)
-        return replace(found, unlogged=_regression(*_unlogged(data, held_out))) if logged else found
+        unlogged = _regression(_unlogged_targets(data), _unlogged_answers(held_out)) if logged else None
+        return replace(found, unlogged=unlogged)
     if not data.classes:
         return NoMetrics()
     count = len(data.classes)
@@ -96,17 +97,15 @@ def tested_metrics(tested: Tested, has_probabilities: bool, logged: bool) -> Met
     if isinstance(found, RegressionMetrics):
         found = _with_rmse_interval(found, tested)
         if found.unlogged:
-            data, held_out = _unlogged(data, held_out)
-            unlogged = _with_rmse_interval(found.unlogged, replace(tested, data=data, held_out=held_out))
-            found = replace(found, unlogged=unlogged)
+            in_units = replace(tested.changed(_unlogged_answers), data=_unlogged_targets(data))
+            found = replace(found, unlogged=_with_rmse_interval(found.unlogged, in_units))
     if isinstance(found, BinaryMetrics):
         misses = tested.under(ZeroOne(2))
         shares = {name: _complement(misses.where(among)) for name, among in _denominators(data, held_out).items()}
-        ranked = tested.where(_in_mixed_folds(data, held_out) & has_probabilities)
         is_positive = data.y[held_out.rows] == data.positive
         found = replace(
             found,
-            auc_interval=_complement(ranked.under(Auc(2))) if len(ranked.held_out.rows) else NO_INTERVAL,
+            auc_interval=_complement(tested.under(Auc(2))) if has_probabilities else NO_INTERVAL,
             sensitivity_interval=shares["sensitivity"],
             specificity_interval=shares["specificity"],
             ppv_interval=shares["ppv"],
@@ -124,8 +123,12 @@ def _regression(data: Dataset, held_out: HeldOut) -> RegressionMetrics:
     return RegressionMetrics(squared**0.5, _mean(np.abs(residuals)), 1 - squared / spread if spread else math.nan)
 
 
-def _unlogged(data: Dataset, held_out: HeldOut) -> tuple[Dataset, HeldOut]:
-    return replace(data, y=np.exp(data.y)), replace(held_out, predicted=np.exp(held_out.predicted))
+def _unlogged_targets(data: Dataset) -> Dataset:
+    return replace(data, y=np.exp(data.y))
+
+
+def _unlogged_answers(held_out: HeldOut) -> HeldOut:
+    return replace(held_out, predicted=np.exp(held_out.predicted))
 
 
 def _with_rmse_interval(found: RegressionMetrics, tested: Tested) -> RegressionMetrics:
@@ -140,15 +143,8 @@ def _denominators(data: Dataset, held_out: HeldOut) -> dict[str, Bools]:
     return {"sensitivity": is_positive, "specificity": ~is_positive, "ppv": said_positive, "npv": ~said_positive}
 
 
-def _in_mixed_folds(data: Dataset, held_out: HeldOut) -> Bools:
-    """Whether each row's fold holds both classes."""
-    counts = cross_table(held_out.splits, (data.y[held_out.rows] == 1) * 1, (held_out.splits.max() + 1, 2))
-    mixed: Bools = counts.min(axis=1)[held_out.splits] > 0
-    return mixed
-
-
 def _auc(data: Dataset, held_out: HeldOut) -> float:
-    ranked = held_out.take(_in_mixed_folds(data, held_out))
+    ranked = in_mixed_folds(held_out, data.y)
     if not len(ranked.rows):
         return math.nan
     losses = ranked.scored(Auc(2), data.y).losses

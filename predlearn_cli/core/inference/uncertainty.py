@@ -1,125 +1,233 @@
-"""How far a test error may be from the truth. docs/intervals.md has the study behind the method."""
+"""How far a test error may be from the truth. docs/intervals.md has the method, and the study behind it.
+
+The constants are empirical: benchmarks/intervals/scenarios.py has the problems on which they were set.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Ints
+from predlearn_cli.core.arrays import Bools, Floats, Ints, cross_table
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.inference.intervals import Estimate, Interval, by_units, corrected_t, t_quantile
+from predlearn_cli.core.inference.intervals import Estimate, Interval, by_units, of_totals, wilson
 from predlearn_cli.core.losses import Auc, Balanced, Costs, Loss, ZeroOne
 from predlearn_cli.core.resampling.nested import OuterFold
 from predlearn_cli.core.resampling.scores import HeldOut
 
 BATCHES = 50
-UNSEEN_TAIL = 8
-"""n cases show nothing of what happens once in n, and that is where an unbounded loss hides: the upper end grows by
-exp(UNSEEN_TAIL / n). The value is empirical."""
+TIME_BLOCKS = 10
+USUAL_UNSEEN = 1 - 0.8 * 0.8  # the share of rows that an inner model lacks, with five folds inside five
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """For what the rows' spread cannot show: that their losses share models, and the delivered model is yet another."""
+
+    assumed: float  # the instability, where it was not measured
+    most: float  # beyond this instability, the variance grows no further
+
+    def widen(self, estimate: Estimate, instability: float | None = None) -> Estimate:
+        growth = 1 + 2 * min(self.assumed if instability is None else instability, self.most)
+        return replace(estimate, standard_error=estimate.standard_error * math.sqrt(growth))
+
+
+FOR_ERRORS = Allowance(assumed=0.2, most=0.35)
+FOR_DIFFERENCES = Allowance(assumed=0.6, most=1.0)  # pairing cancels the rows' noise, but not the models'
 
 _PHRASES = {
-    "corrected-t": "the corrected resampled t interval (Nadeau and Bengio, 2003)",
-    "holdout-t": "a t interval on the held-out losses",
-    "log": "its upper end taken on the log scale and multiplied by exp(8/n) for n cases",
-    "score": "reshaped as a Wilson score interval",
+    "stability-t": "a t interval on the held-out losses, widened by how much each row's loss varied between the "
+    "models of the inner and outer folds that held it out",
+    "widened-t": "a t interval on the held-out losses, its variance multiplied by 1.4 for the variation between models",
+    "test-t": "a t interval on the losses of the test rows",
+    "groups": "each group counted as one case",
+    "blocks": f"the standard error allowed for dependence in time through up to {TIME_BLOCKS} consecutive blocks",
+    "log": "its upper end was taken on the log scale, with an allowance for large losses too rare to have been seen",
+    "score": "it was reshaped as a Wilson score interval",
 }
 
 
 def describe_method(interval_method: str) -> str:
     """A sentence for a paper's methods paragraph."""
-    return f"The 95% interval is {', '.join(_PHRASES[part] for part in interval_method.split('+'))}."
+    return f"The 95% interval is {'; '.join(_PHRASES[part] for part in interval_method.split('+'))}."
 
 
 @dataclass(frozen=True)
 class Tested:
-    """Held-out rows with their losses, and how they came to be held out."""
+    """Held-out rows with their losses, and how they came to be held out. By default, they are a test file."""
 
     data: Dataset
     held_out: HeldOut
     loss: Loss
-    train_rows: Ints  # by split
     folds: int = 1  # per repeat
+    is_nested: bool = False  # whether the models that were scored only stand in for the one that is delivered
+    inner: HeldOut | None = None  # the same rows, as the inner folds' models answered them
+    unseen: float = USUAL_UNSEEN  # the share of rows that those models lacked
 
     @staticmethod
     def of(data: Dataset, folds: Sequence[OuterFold], loss: Loss) -> "Tested":
         held_out = HeldOut.join([fold.held_out for fold in folds])
-        return Tested(data, held_out, loss, np.array([fold.train_rows for fold in folds]), folds[-1].fold + 1)
+        tested = Tested(data, held_out, loss, folds[-1].fold + 1, is_nested=True)
+        kept = [(fold.inner, fold.train_rows) for fold in folds if fold.inner]
+        if not kept:
+            return tested
+        trained_on = [rows - len(inner.rows) / (inner.splits.max() + 1) for inner, rows in kept]
+        most_splits = max(inner.splits.max() + 1 for inner, _ in kept)
+        apart = [replace(inner, splits=inner.splits + i * most_splits) for i, (inner, _) in enumerate(kept)]
+        return replace(tested, inner=HeldOut.join(apart), unseen=1 - float(np.mean(trained_on)) / len(data))
+
+    def changed(self, change: Callable[[HeldOut], HeldOut]) -> "Tested":
+        """With the same change made to the outer and the inner results."""
+        return replace(self, held_out=change(self.held_out), inner=self.inner and change(self.inner))
 
     def under(self, loss: Loss) -> "Tested":
-        return replace(self, held_out=self.held_out.scored(loss, self.data.y), loss=loss)
+        """Scored anew. A loss that ranks rows passes over the folds that lack a class."""
+        y = self.data.y
+        usable = self.changed(lambda each: in_mixed_folds(each, y)) if loss.whole_fold else self
+        return replace(usable.changed(lambda each: each.scored(loss, y) if len(each.rows) else each), loss=loss)
 
     def where(self, entries: Bools) -> "Tested":
         return replace(self, held_out=self.held_out.take(entries))
 
+    @cached_property
+    def instability(self) -> float | None:
+        """0 if a row's loss is the same whichever model holds it out, 1 if its losses are unrelated; None if unknown.
+
+        It is 1 − the concordance of inner and outer losses, scaled to models that differ as much as is usual.
+        """
+        if not self.is_nested:
+            return 0.0
+        if self.inner is None:
+            return None
+        by_row = np.full(len(self.data), np.nan)
+        by_row[self.held_out.rows] = self.held_out.losses
+        pairs = np.array([by_row[self.inner.rows], self.inner.losses])
+        pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
+        if not pairs.size:
+            return None
+        outer, inner = pairs / (np.abs(pairs).max() or 1)
+        if_unrelated = outer.var() + inner.var() + (outer.mean() - inner.mean()) ** 2
+        discordance = np.mean((outer - inner) ** 2) / if_unrelated if if_unrelated else 0
+        return min(float(discordance) * USUAL_UNSEEN / self.unseen, 1)
+
     def estimate(self) -> Estimate:
         """The test error."""
-        by_folds = self._by_folds()
-        return by_folds if by_folds.freedom else self._by_rows()
-
-    def minus(self, other: "Tested") -> Estimate:
-        """How far its error exceeds the other's, paired row by row."""
-        gaps = replace(self, held_out=replace(self.held_out, losses=self.held_out.losses - other.held_out.losses))
-        estimate = gaps.estimate()
-        # A few folds can agree by luck, most of all on a difference of counts.
-        return replace(estimate, standard_error=max(estimate.standard_error, gaps._by_rows().standard_error))
-
-    @property
-    def interval_method(self) -> str:
-        method = "corrected-t" if len(self.train_rows) > 1 else "holdout-t"
-        low, high = self.loss.bounds
-        if low in (-np.inf, high) or not self.estimate().freedom:
-            return method
-        counts_errors = isinstance(self.loss, ZeroOne | Balanced | Costs | Auc)
-        return (
-            f"{method}+score" if high < np.inf and (counts_errors or self.estimate().mean == low) else f"{method}+log"
-        )
+        return FOR_ERRORS.widen(self._spread(heavy_tails=self._shape != "score"), self.instability)
 
     def interval(self) -> Interval:
         """A 95% t interval, reshaped to the loss's range and skew."""
         error = self.estimate()
-        shape = self.interval_method.partition("+")[2]
-        if not shape:
-            return error.symmetric()
-        low, high = self.loss.bounds
-        reach = t_quantile(error.freedom) * error.standard_error
-        if shape == "score":
-            start, end = _wilson((error.mean - low) / (high - low), reach / (high - low), self._cases())
-            return low + start * (high - low), low + end * (high - low)
-        growth = math.exp(min(reach / (error.mean or 1) + UNSEEN_TAIL / self._cases(), 50))
-        return max(error.mean - reach, low), min(error.mean * growth, high)
+        least, most = self.loss.bounds
+        low, high = error.symmetric()
+        if not error.freedom:
+            return low, high
+        if self._shape == "score":
+            span = most - least
+            ends = wilson((error.mean - least) / span, error.reach / span, *self._cases())
+            low, high = (least + end * span for end in ends)
+        if self._shape == "log":
+            # n cases show nothing of what happens once in n, and that is where an unstable model fails worst.
+            instability = FOR_ERRORS.assumed if self.instability is None else self.instability
+            unseen_tail = (4 + 30 * instability**2) / self._cases()[1]
+            high = error.mean * math.exp(min(error.reach / (error.mean or 1) + unseen_tail, 50))
+        return max(low + min(self._drift(), 0), least), min(high, most)
+
+    def minus(self, other: "Tested") -> tuple[float, Interval]:
+        """How far its error exceeds the other's, paired row by row, and the 95% interval of that."""
+        inner = _less(self.inner, other.inner) if self.inner and other.inner else None
+        gaps = replace(self, held_out=_less(self.held_out, other.held_out), inner=inner)
+        gap = FOR_DIFFERENCES.widen(gaps._spread(heavy_tails=True), gaps.instability)
+        low, high = gap.symmetric()
+        drift = gaps._drift()
+        return gap.mean, (low + min(drift, 0), high + max(drift, 0))
+
+    @property
+    def interval_method(self) -> str:
+        """The family, then what was done about dependent rows, then the shape."""
+        family = "widened-t" if self.instability is None else "stability-t"
+        parts = [
+            family if self.is_nested else "test-t",
+            self.data.group is not None and "groups",
+            self._time_blocks is not None and "blocks",
+            self._shape,
+        ]
+        return "+".join(part for part in parts if part)
 
     def batches(self) -> list[tuple[int, float]]:
-        """A single holdout's rows and error in fixed batches of whole groups, which pair it with a later run."""
-        batch = np.unique(self._units(self.held_out.rows), return_inverse=True)[1] % BATCHES
+        """The rows and error of fixed batches, of whole groups or periods, which pair this run with a later one."""
+        batch = self._time_blocks
+        if batch is None:
+            batch = np.unique(self._units(self.held_out.rows), return_inverse=True)[1] % BATCHES
         sizes = np.bincount(batch)
         return list(zip(sizes.tolist(), (np.bincount(batch, self.held_out.losses) / sizes).tolist(), strict=True))
 
-    def _by_folds(self) -> Estimate:
-        splits, place, sizes = np.unique(self.held_out.splits, return_inverse=True, return_counts=True)
-        errors = np.bincount(place, self.held_out.losses) / sizes
-        return corrected_t(errors, sizes, self.train_rows[splits], min(self.folds, len(splits)))
+    @property
+    def _shape(self) -> str | None:
+        least, most = self.loss.bounds
+        if least in (-np.inf, most):
+            return None
+        counts_errors = isinstance(self.loss, ZeroOne | Balanced | Costs | Auc)
+        is_perfect = self.held_out.losses.mean() == least
+        return "score" if most < np.inf and (counts_errors or is_perfect) else "log"
 
-    def _by_rows(self) -> Estimate:
-        return by_units(self.held_out.losses, self._units(self.held_out.rows))
+    def _spread(self, heavy_tails: bool) -> Estimate:
+        """The mean loss, as uncertain as the rows, groups or periods make it. Repeats do not shrink that."""
+        rows, losses = self.held_out.rows, self.held_out.losses
+        units = self._units(rows)
+        in_repeat = units + self.held_out.splits // self.folds * (units.max() + 1)
+        copies = np.count_nonzero(np.bincount(in_repeat)) / np.count_nonzero(np.bincount(units))
+        by_cases = by_units(losses, in_repeat, copies, heavy_tails)
+        if self._time_blocks is None:
+            return by_cases
+        by_periods = by_units(losses, self._time_blocks)
+        return by_cases if by_cases.reach > by_periods.reach else by_periods
 
-    def _cases(self) -> float:
-        """How many equal, independent cases the scored rows are worth."""
-        rows = np.unique(self.held_out.rows)
+    @cached_property
+    def _time_blocks(self) -> Ints | None:
+        """Each entry's block of about equally many rows, cut between timestamps; None without two such blocks."""
+        if self.data.time is None:
+            return None
+        times = self.data.time[self.held_out.rows]
+        earlier = np.searchsorted(np.sort(times), times)
+        blocks: Ints = np.unique(earlier * TIME_BLOCKS // len(times), return_inverse=True)[1]
+        return blocks if blocks.any() else None
+
+    def _drift(self) -> float:
+        """Under `time`, the later folds' error less that of all: their models are more like the delivered one."""
+        later = self.held_out.splits >= self.folds // 2
+        if self.data.time is None or not later.any():
+            return 0.0
+        return float(self.held_out.losses[later].mean() - self.held_out.losses.mean())
+
+    def _cases(self) -> tuple[float, float]:
+        """How many equal cases the scored rows are worth: if all are independent, and if only their groups are."""
+        rows = np.flatnonzero(np.bincount(self.held_out.rows))
         y = self.data.y[rows]
-        weights = 1 / np.bincount(y)[y] if isinstance(self.loss, Balanced) else None
-        shares = np.bincount(self._units(rows), weights)
-        return float(shares.sum() ** 2 / (shares @ shares))
+        weights = 1 / np.bincount(y)[y] if isinstance(self.loss, Balanced | Auc) else np.ones(len(rows))
+        return _effective_count(weights), _effective_count(np.bincount(self._units(rows), weights))
 
     def _units(self, rows: Ints) -> Ints:
         return rows if self.data.group is None else self.data.group[rows]
 
 
-def _wilson(share: float, reach: float, cases: float) -> Interval:
-    """The score interval for as many trials as would give this reach, and no more than there are cases."""
-    z = t_quantile(max(round(cases) - 1, 1))
-    variance = max(share * (1 - share), 0)
-    pull = max(z * z / cases, reach**2 / variance if variance else 0)  # z² / trials
-    centre = (share + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * variance + pull**2 / 4) / (1 + pull)
-    return max(min(centre - half, share), 0), min(max(centre + half, share), 1)
+def batch_difference(gaps: Floats, sizes: Ints) -> Estimate:
+    """The difference of two runs' errors, from that in each of their `batches`."""
+    mean = float(np.average(gaps, weights=sizes))
+    return FOR_DIFFERENCES.widen(of_totals(mean, sizes * (gaps - mean) / sizes.sum()))
+
+
+def in_mixed_folds(held_out: HeldOut, y: Ints) -> HeldOut:
+    """The entries whose fold holds both classes."""
+    counts = cross_table(held_out.splits, (y[held_out.rows] == 1) * 1, (held_out.splits.max() + 1, 2))
+    return held_out.take(counts.min(axis=1)[held_out.splits] > 0)
+
+
+def _less(a: HeldOut, b: HeldOut) -> HeldOut:
+    return replace(a, losses=a.losses - b.losses)
+
+
+def _effective_count(weights: Floats) -> float:
+    """Kish's: so many equal weights would give a mean as steady."""
+    return float(weights.sum() ** 2 / (weights @ weights))

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from predlearn_cli.core.archive import stored
+from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.candidate import Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
@@ -22,6 +23,8 @@ from predlearn_cli.core.runner import IN_PLACE, Runner
 
 OVERALL = "overall"
 BLEND = "blend"
+ENOUGH_INNER_ROWS = 5_000  # to measure instability by
+MOST_INNER_ROWS = 20_000  # in one training set; for more, row-by-row results would slow the run
 
 
 @stored("outer-fold")
@@ -44,6 +47,7 @@ class OuterFold:
     held_out: HeldOut
     importance: FoldImportance | None
     warnings: Sequence[tuple[Notice, Params]]
+    inner: HeldOut | None = None  # the inner folds' results for what was chosen; `rows` are those of the whole data
 
 
 @dataclass(frozen=True)
@@ -76,16 +80,26 @@ class Nesting:
 
     def outer_fold(self, split: Split, data: Dataset) -> dict[str, OuterFold]:
         loss = self.procedure.loss.over(data.y[self.outer.scored])
-        training = data.take(self.outer.train_rows(data, *split))
+        train_rows = self.outer.train_rows(data, *split)
+        keep = self._keeps_inner(split, len(train_rows))
         try:
-            fit = self.procedure.fit(training, validate=True)
+            fit = self.procedure.fit(data.take(train_rows), validate=True, keep=keep)
             assert fit.selection is not None
             fits = {choice.candidate.name: fit.alone(choice) for choice in fit.selection.choices}
             if self.procedure.blends:
                 fits[OVERALL] = fit
-            return {name: self._assess(each, loss, split, data) for name, each in fits.items()}
+            folds = {name: self._assess(each, loss, split, data) for name, each in fits.items()}
+            if keep:
+                folds = {name: replace(fold, inner=_inner(fits[name], train_rows)) for name, fold in folds.items()}
+            return folds
         except UserError as error:
             raise UserError(error.problem, error.remedy, f"{error.place}, inside outer fold {split.fold + 1}") from None
+
+    def _keeps_inner(self, split: Split, train_rows: int) -> bool:
+        """The last splits do, until they have enough. A single holdout has no outer losses to pair them with."""
+        splits = self.outer.repeats * self.outer.count
+        later = splits - 1 - self.outer.number(*split)
+        return splits > 1 and train_rows <= MOST_INNER_ROWS and later * train_rows < ENOUGH_INNER_ROWS
 
     def _assess(self, fit: Fit, loss: Loss, split: Split, data: Dataset) -> OuterFold:
         selection = fit.selection
@@ -115,6 +129,12 @@ class Nesting:
             importance=shuffle_each(fit.model, loss, data.take(test), fit.procedure.seed) if self.importance else None,
             warnings=() if blends else _warnings(fit, best),
         )
+
+
+def _inner(fit: Fit, train_rows: Ints) -> HeldOut:
+    assert fit.selection is not None
+    held_out = fit.selection.held_out
+    return replace(held_out, rows=train_rows[held_out.rows])
 
 
 def _warnings(fit: Fit, choice: Choice) -> list[tuple[Notice, Params]]:

@@ -1,0 +1,100 @@
+"""The interval of a test error: its parts against plain formulas, and the whole against the truth."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import predlearn
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.inference import uncertainty
+from predlearn_cli.core.losses import LogDensity, Squared, ZeroOne
+from predlearn_cli.core.resampling import nested
+from predlearn_cli.core.resampling.scores import HeldOut
+
+LOSSES = np.random.default_rng(0).normal(size=200)
+UNSHAPED = LogDensity()
+
+
+def held_out(losses, rows=None):
+    """In five consecutive folds, for each 200 entries."""
+    entries = np.arange(len(losses))
+    return HeldOut(entries if rows is None else rows, entries // 40, losses, losses, np.zeros((len(losses), 0)))
+
+
+def scored(losses=LOSSES, loss=UNSHAPED, inner=None, **marks):
+    """Nested if it has inner losses, and otherwise a test file."""
+    data = Dataset(np.zeros((200, 0)), np.zeros(200, dtype=int), (), "regression", np.arange(200), **marks)
+    of_file = uncertainty.Tested(data, held_out(losses), loss)
+    return of_file if inner is None else replace(of_file, folds=5, is_nested=True, inner=held_out(inner))
+
+
+def test_a_test_file_has_the_plain_t_interval():
+    assert scored().interval() == approx(stats.ttest_1samp(LOSSES, 0).confidence_interval(), rel=1e-3)
+
+
+def test_counted_errors_have_wilsons_interval():
+    expected = stats.binomtest(20, 200).proportion_ci(method="wilson")
+    assert scored((np.arange(200) < 20) * 1.0, ZeroOne(2)).interval() == approx(expected, rel=0.005)
+
+
+@pytest.mark.parametrize(("inner", "growth"), [(LOSSES, 1), (LOSSES[::-1], 1.7)], ids=["stable", "unrelated"])
+def test_the_variance_grows_as_inner_and_outer_losses_disagree(inner, growth):
+    assert scored(inner=inner).estimate().standard_error == approx(stats.sem(LOSSES) * growth**0.5)
+
+
+def test_repeats_do_not_shrink_it():
+    losses = np.r_[LOSSES, LOSSES[::-1]]
+    twice = replace(scored(), held_out=held_out(losses, np.arange(400) % 200), folds=5)
+    assert twice.interval() == approx(scored().interval())
+
+
+@pytest.mark.parametrize("marks", [{"group": np.arange(200) // 20}, {"time": np.arange(200.0)}])
+def test_rows_that_move_together_count_once(marks):
+    estimate = scored(LOSSES[:10].repeat(20), **marks).estimate()
+    assert estimate.standard_error == approx(stats.sem(LOSSES[:10])) and estimate.freedom <= 9
+
+
+def test_in_time_it_reaches_towards_the_later_folds():
+    falling = 5 + LOSSES + (np.arange(200) < 40)
+    in_time = scored(falling, inner=falling, time=np.arange(200.0))
+    low, high = in_time.estimate().symmetric()
+    assert in_time.interval() == approx((low - falling.mean() + falling[80:].mean(), high))
+
+
+def test_one_error_among_few_groups_is_no_surer_than_none():
+    group = np.arange(200) // 40
+    none, one = (scored((np.arange(200) < errors) * 1.0, ZeroOne(2), group=group).interval() for errors in (0, 1))
+    assert one[1] >= none[1] > 0.4
+
+
+def test_huge_losses_do_not_overflow():
+    small, huge = (scored(LOSSES**2 * unit, Squared(), inner=LOSSES**4 * unit).interval() for unit in (1, 1e200))
+    assert np.array(huge) / 1e200 == approx(small)
+
+
+@pytest.mark.parametrize(
+    ("name", "learner", "grid"),
+    [("x2", "ridge", {"lambda": 0.1}), ("sin2", "knn", {"k": 1})],
+    ids=["stable", "1-NN"],
+)
+def test_it_holds_the_truth_and_is_no_wider_than_that_needs(name, learner, grid):
+    result = predlearn.nested_cv(name, n=300, learner=learner, grid=grid, cv={"folds": 3}, trials=80, jobs=1)
+    (trials,) = result.trials.candidates
+    needed = (trials.test_bias.p95 - trials.test_bias.p5) * 1.96 / 1.645
+    assert trials.coverage >= 0.9 and 0.85 < trials.width.median / needed < 1.4
+
+
+def test_a_table_too_large_for_inner_results_takes_a_fixed_allowance(monkeypatch):
+    def run():
+        return predlearn.nested_cv("x2", n=300, learner="linear", jobs=1).candidates[0]
+
+    measured = run()
+    monkeypatch.setattr(nested, "MOST_INNER_ROWS", 100)
+    assumed = run()
+    assert (measured.interval_method, assumed.interval_method) == ("stability-t+log", "widened-t+log")
+    assert assumed.test_error == approx(measured.test_error)
+    assert assumed.standard_error / measured.standard_error == approx(1.4**0.5, rel=0.02)
+    assert "multiplied by 1.4" in uncertainty.describe_method(assumed.interval_method)
