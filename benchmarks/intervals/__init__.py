@@ -1,0 +1,1 @@
+"""How often the intervals hold the truth, and how wide they are: python -m benchmarks.intervals"""

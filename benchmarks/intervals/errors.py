@@ -1,0 +1,117 @@
+"""Intervals for a test error, an AUC and a difference, against the truth of the model that `fit` delivers."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from benchmarks.intervals.problems import dataset
+from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.inference.intervals import corrected_t
+from predlearn_cli.core.inference.uncertainty import Tested, batch_difference
+from predlearn_cli.core.losses import Auc, Loss
+from predlearn_cli.core.resampling.nested import BLEND, OVERALL, Nesting
+from predlearn_cli.core.resampling.scores import Scorer
+
+HEADINGS = {
+    "error": ("data", "learner", "samples", "covers", "width", "corrected t covers", "its width"),
+    "auc": ("data", "AUC of", "samples", "covers", "width", "corrected t covers", "its width"),
+    "difference": (
+        *("data", "pair", "samples", "covers", "wrong winner", "right winner"),
+        *("false alarm", "fall caught", "corrected t finds"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    data: Dataset
+    loss: Loss
+    folds: dict  # each of these is by candidate
+    true_errors: dict
+    true_auc_losses: dict
+
+
+def run_trial(scenario, seed):
+    data = scenario.problem.draw(np.random.default_rng(seed), scenario.rows, scenario.design)
+    procedure = scenario.procedure(data)
+    loss = procedure.loss
+    folds = Nesting(procedure, scenario.outer.make(data, 0)).run(data)
+    fit = procedure.fit(data, validate=True)
+    models = {choice.candidate.name: fit.alone(choice).model for choice in fit.selection.choices}
+    if scenario.blend:
+        models[BLEND] = fit.model
+        folds[BLEND] = folds[OVERALL]
+    population = scenario.problem.population()
+    everyone = dataset(population.x, population.y, bool(data.classes))
+    true_errors, true_auc_losses = {}, {}
+    for name, model in models.items():
+        scored = Scorer(loss, keep=True).fold(model, everyone, np.arange(len(everyone))).rows_at(0)
+        true_errors[name] = population.weights @ loss.with_noise(scored.losses, population.noise)
+        if data.classes:
+            true_auc_losses[name] = scored.scored(Auc(2), everyone.y).losses.mean()
+    return Trial(data, loss, folds, true_errors, true_auc_losses)
+
+
+def table_rows(scenario, trials):
+    """Pairs of a table's name and one of its rows."""
+    figures = defaultdict(list)
+    for trial in trials:
+        for key, found in _figures(trial):
+            figures[key].append(found)
+    for (table, name), found in figures.items():
+        summary = _verdicts if table == "difference" else _coverage
+        yield table, (str(scenario), name, str(len(found)), *summary(*np.array(found).T))
+
+
+def _figures(trial):
+    tested = {name: Tested.of(trial.data, trial.folds[name], trial.loss) for name in trial.true_errors}
+    for name, each in tested.items():
+        folds = trial.folds[name]
+        by_folds = _by_folds(each.held_out, folds).symmetric()
+        yield ("error", name), (trial.true_errors[name], each.estimate().mean, *each.interval(), *by_folds)
+        if trial.data.classes and len((ranked := each.under(Auc(2))).held_out.rows):
+            by_folds = _by_folds(ranked.held_out, folds).symmetric()
+            yield ("auc", name), (trial.true_auc_losses[name], ranked.estimate().mean, *ranked.interval(), *by_folds)
+    for a, b in combinations([name for name in tested if name != BLEND], 2):
+        truth = trial.true_errors[a] - trial.true_errors[b]
+        (sizes, of_a), (_, of_b) = (np.array(tested[name].batches()).T for name in (a, b))
+        by_folds = _by_folds(tested[a].held_out, trial.folds[a], less=tested[b].held_out.losses)
+        intervals = tested[a].minus(tested[b])[1], batch_difference(of_a - of_b, sizes).symmetric()
+        yield ("difference", f"{a}, {b}"), (truth, *intervals[0], *intervals[1], *by_folds.symmetric())
+
+
+def _by_folds(held_out, folds, less=0):
+    """The usual method, for comparison."""
+    splits, place, sizes = np.unique(held_out.splits, return_inverse=True, return_counts=True)
+    train_rows = np.array([fold.train_rows for fold in folds])[splits]
+    errors = np.bincount(place, held_out.losses - less) / sizes
+    return corrected_t(errors, sizes, train_rows, min(folds[-1].fold + 1, len(splits)))
+
+
+def _coverage(truth, estimate, *ends):
+    """Width is the median, over what is needed: the central 95% range of estimate − truth."""
+    (needed,) = np.diff(np.percentile(estimate - truth, [2.5, 97.5]))
+    for low, high in (ends[:2], ends[2:]):
+        if np.isnan(low).all():
+            yield from ("", "")
+        else:
+            yield f"{np.mean((low <= truth) & (truth <= high)):.1%}"
+            yield f"{np.nanmedian(high - low) / needed:.2f}"
+
+
+def _verdicts(truth, low, high, *others):
+    """Shares of the samples. `--against` is run both ways round, and a tie has no right winner."""
+    sign = np.sign(truth.round(12))
+
+    def wrong(low, high):
+        return np.mean((low > 0) & (sign <= 0) | (high < 0) & (sign >= 0))
+
+    def right(low, high):
+        return np.mean((low > 0) & (sign > 0) | (high < 0) & (sign < 0))
+
+    covers = np.mean((low <= truth + 1e-12) & (truth - 1e-12 <= high))
+    against, by_folds = others[:2], others[2:]
+    shares = covers, wrong(low, high), right(low, high), wrong(*against), right(*against), right(*by_folds)
+    return [f"{share:.1%}" for share in shares]
