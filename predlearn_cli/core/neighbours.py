@@ -25,19 +25,24 @@ class Neighbours:
 
 
 class NeighbourIndex:
-    """Searches among `points`, roughly at first, and again more widely for each query that is left in doubt."""
+    """Searches among `points`, roughly at first, and again more widely for each query that is left in doubt.
 
-    def __init__(self, points: Floats) -> None:
+    The last `coded` columns are level codes. Each adds 2 to a squared distance where it differs, as indicators would.
+    """
+
+    def __init__(self, points: Floats, coded: int = 0) -> None:
         self.points = points
+        self.axes = points.shape[1] - coded  # the columns before the codes
+        self.codes = np.ascontiguousarray(points[:, self.axes :].T, dtype=np.int32)  # (coded, points)
         self.tree = None
-        if points.shape[1] <= TREE_DIMENSIONS and len(points) >= TREE_POINTS:
+        if not coded and self.axes <= TREE_DIMENSIONS and len(points) >= TREE_POINTS:
             from scipy.spatial import cKDTree
 
             self.tree = cKDTree(points, leafsize=32, balanced_tree=False)
         else:
             # Products cancel, so they use centred points, scaled to suit single precision.
-            self.centre = points.mean(axis=0)
-            self.unit = float(max((points.max(axis=0) - points.min(axis=0)).max(), 1e-150))
+            self.centre = points[:, : self.axes].mean(axis=0)
+            self.unit = float(np.ptp(points[:, : self.axes], axis=0).max(initial=1 if coded else 1e-150))
             self.tables: dict[Any, Floats] = {}
 
     def nearest(
@@ -83,16 +88,20 @@ class NeighbourIndex:
             distances, points = self.tree.query(queries, np.arange(1, count + 1))
             distances **= 2
             return points, distances, distances[:, -1].copy()
-        centred = (queries - self.centre) / self.unit
+        centred = (queries[:, : self.axes] - self.centre) / self.unit
         norms = squared_norms(centred)
         # One product gives |p|² − 2 q·p, which orders the points as the distance does.
         scores = np.column_stack([centred, np.ones(len(centred))]).astype(precision) @ self._table(precision).T
+        # Codes are taken to differ, and the few that match are put right.
+        mismatch = 2 / self.unit**2 if len(self.codes) else 0
+        for own, theirs in zip(queries[:, self.axes :].T.astype(np.int32), self.codes, strict=True):
+            scores[np.divmod(np.flatnonzero(own[:, None] == theirs), len(theirs))] -= mismatch
         points = _smallest(scores, count, len(self.points))
-        distances = np.take_along_axis(scores, points, axis=1) + norms[:, None]
+        distances = np.take_along_axis(scores, points, axis=1) + (norms + mismatch * len(self.codes))[:, None]
         _sort(points, distances)
         # Rounding is at most (d + 4)·u·(|q| + |p|)², with u half of eps, and |p| ≤ |q| + distance.
-        reach = 2 * np.sqrt(norms) + np.sqrt(np.abs(distances[:, -1]))
-        slack = (centred.shape[1] + 6) * np.finfo(precision).eps / 2 * reach**2 + 1e4 * np.finfo(precision).tiny
+        reach = 2 * np.sqrt(norms) + np.sqrt(np.abs(distances[:, -1]) + mismatch * len(self.codes))
+        slack = (queries.shape[1] + 6) * np.finfo(precision).eps / 2 * reach**2 + 1e4 * np.finfo(precision).tiny
         floor = (distances[:, -1] - 2 * slack) * self.unit**2
         close = ~(np.diff(distances, axis=1) > 2 * slack[:, None] + 4 * EQUAL * distances[:, 1:])
         distances *= self.unit**2
@@ -107,11 +116,11 @@ class NeighbourIndex:
     def _table(self, precision: Any) -> Floats:
         """Rows of [−2p, |p|²], padded to a multiple of SIEVE with points that are never near."""
         if precision not in self.tables:
-            size, dimensions = self.points.shape
-            table = np.zeros((size + -size % SIEVE, dimensions + 1), dtype=precision)
+            size = len(self.points)
+            table = np.zeros((size + -size % SIEVE, self.axes + 1), dtype=precision)
             table[size:, -1] = np.finfo(precision).max
-            for part in row_blocks(size, dimensions):
-                centred = (self.points[part] - self.centre) / self.unit
+            for part in row_blocks(size, self.axes):
+                centred = (self.points[part, : self.axes] - self.centre) / self.unit
                 table[part, :-1] = -2 * centred
                 table[part, -1] = squared_norms(centred)
             self.tables[precision] = table
@@ -123,6 +132,7 @@ class NeighbourIndex:
         for part in row_blocks(len(rows), 4 * queries.shape[1], least=1):
             gaps = self.points.take(points[part], axis=0)
             gaps -= queries.take(rows[part], axis=0)
+            gaps[:, self.axes :] = np.sqrt(2) * (gaps[:, self.axes :] != 0)
             weighted = gaps if weights is None else gaps * weights.take(rows[part], axis=0)
             distances[part] = np.einsum("ij,ij->i", gaps, weighted)
         return distances

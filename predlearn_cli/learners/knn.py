@@ -1,5 +1,6 @@
 """k nearest neighbours: one search for the largest k, then cumulative sums."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +10,9 @@ import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Bools, Floats, Ints
-from predlearn_cli.core.dataset import Task
+from predlearn_cli.core.dataset import Dataset, Task
 from predlearn_cli.core.description import Description
-from predlearn_cli.core.errors import counted
+from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.core.learner import (
     Learner,
     LeftOut,
@@ -22,12 +23,17 @@ from predlearn_cli.core.learner import (
     Training,
     option,
 )
-from predlearn_cli.core.neighbours import NeighbourIndex, Neighbours
+from predlearn_cli.core.neighbours import TREE_DIMENSIONS, NeighbourIndex, Neighbours
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.grids import counts_up_to
-from predlearn_cli.learners.parts.matching import Matcher, codes_of, distinct_rows
+from predlearn_cli.learners.parts.level_codes import category_spans, compacted, compacted_weights
+from predlearn_cli.learners.parts.matching import Matcher, distinct_rows
 
 Ties = Literal["share", "first"]
+
+CODED_LEVELS = 100  # from here on, comparing a category's codes is quicker than multiplying its indicators
+PAIR_COST = 100  # of ranking one pair of rows, in columns multiplied
+MAX_SEARCH_WORK = 5e13  # rows² × (columns + PAIR_COST)
 
 
 @dataclass(frozen=True)
@@ -40,11 +46,11 @@ class Voters:
     of_row: Ints  # (n,): the voter that stands for each row
 
     @staticmethod
-    def of(z: Floats, ballots: Floats, reach: int) -> "Voters":
+    def of(z: Floats, ballots: Floats, reach: int, coded: int) -> "Voters":
         """The first `reach` copies of a point vote for themselves, and the next for all the rest."""
         n = len(z)
         if not _has_many_copies(z, 4 * reach):
-            return Voters(NeighbourIndex(z), ballots, np.ones(n), np.arange(n))
+            return Voters(NeighbourIndex(z, coded), ballots, np.ones(n), np.arange(n))
         _, point = distinct_rows(z + 0.0)  # adding 0 turns −0 into 0
         by_point = np.argsort(point, kind="stable")
         first_copy = np.searchsorted(point[by_point], point[by_point])
@@ -52,7 +58,7 @@ class Voters:
         proxy[by_point] = by_point[np.minimum(np.arange(n), first_copy + reach)]
         rows, of_row = np.unique(proxy, return_inverse=True)
         votes = np.array([np.bincount(of_row, channel) for channel in ballots])
-        return Voters(NeighbourIndex(z[rows]), votes, np.bincount(of_row).astype(float), of_row)
+        return Voters(NeighbourIndex(z[rows], coded), votes, np.bincount(of_row).astype(float), of_row)
 
 
 def _has_many_copies(z: Floats, many: int) -> bool:
@@ -64,13 +70,13 @@ def _has_many_copies(z: Floats, many: int) -> bool:
 @stored("knn-path")
 @dataclass(frozen=True)
 class KnnPath(ModelPath):
-    z: Floats
+    z: Floats  # compacted, if there are `spans`
     y: Floats
     ks: Ints
     ties: Ties
     class_count: int  # 0 for regression
     nearer_wins: bool  # whether a tied vote is settled by distance
-    level_counts: Ints | None = None  # each category's indicators, if there are no other inputs
+    spans: Ints | None = None  # (categories, 2): the indicators that z holds as codes
     holds_rows = True
 
     def predict(self, z: Floats) -> Prediction:
@@ -78,8 +84,11 @@ class KnnPath(ModelPath):
 
     def vote(self, z: Floats, left_out: Ints | None = None, weights: Floats | None = None) -> Prediction:
         """With `left_out`, query i is that training row, which then has no say. `weights` are on squared gaps."""
-        if self.level_counts is not None and self.ties == "share":
-            means, nearest = self._by_matching(codes_of(z, self.level_counts), left_out)
+        if self.spans is not None:
+            z = compacted(z, self.spans)
+            weights = None if weights is None else compacted_weights(weights, self.spans)
+        if self._coded == z.shape[1] and self.ties == "share":
+            means, nearest = self._by_matching(z, left_out)
         else:
             means, nearest = self._by_distance(z, left_out, weights)
         if not self.nearer_wins:
@@ -133,7 +142,7 @@ class KnnPath(ModelPath):
         means /= self.ks
         return means
 
-    def _by_matching(self, codes: Ints, left_out: Ints | None) -> tuple[Floats, Ints]:
+    def _by_matching(self, codes: Floats, left_out: Ints | None) -> tuple[Floats, Ints]:
         """As `_by_distance`, from the votes at each distance."""
         tallies = self._matcher.tally(codes, int(self.ks[-1]) + (left_out is not None))
         sizes, votes = tallies[0], tallies[1:]
@@ -152,15 +161,18 @@ class KnnPath(ModelPath):
         y = self.y[rows]
         return (y == np.arange(self.class_count)[:, None]).astype(np.float32) if self.class_count else y[None]
 
+    @property
+    def _coded(self) -> int:
+        return 0 if self.spans is None else len(self.spans)
+
     @cached_property
     def _voters(self) -> Voters:
-        return Voters.of(self.z, self._ballots(), reach=int(self.ks[-1]) + 1)
+        return Voters.of(self.z, self._ballots(), reach=int(self.ks[-1]) + 1, coded=self._coded)
 
     @cached_property
     def _matcher(self) -> Matcher:
         """Its first channel counts rows."""
-        assert self.level_counts is not None
-        return Matcher(codes_of(self.z, self.level_counts), np.vstack([np.ones(len(self.y)), self._ballots()]))
+        return Matcher(self.z, np.vstack([np.ones(len(self.y)), self._ballots()]))
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
         return {"training_rows": len(self.y)}
@@ -197,17 +209,38 @@ class Knn(Learner):
     def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         return f"k = {value:,} exceeds the {rows:,} training rows" if value > rows else None
 
+    def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
+        """Copies of a row are searched once, and a few categories can have only so many distinct rows."""
+        levels = [len(feature.levels) for feature in data.features if feature.levels is not None]
+        rows = len(data) if len(data.numeric) else min(len(data), math.prod(levels))
+        columns = inputs - sum(count - 1 for count in levels if count >= CODED_LEVELS)
+        if inputs > TREE_DIMENSIONS and rows**2 * (columns + PAIR_COST) > MAX_SEARCH_WORK:
+            most = round(math.sqrt(MAX_SEARCH_WORK / (columns + PAIR_COST)), -3)
+            raise UserError(
+                f"With {inputs:,} inputs, knn compares all pairs of rows, so it is limited to about {most:,.0f}; "
+                f"the data has {len(data):,}.",
+                f"Use a sample of the rows, at most {TREE_DIMENSIONS} inputs (see `preprocess.screen`), or boosting.",
+                "learner",
+            )
+
+    def reads_in_blocks(self, encoding: Encoding) -> bool:
+        return self._spans(encoding) is not None
+
+    def _spans(self, encoding: Encoding) -> Ints | None:
+        is_matched = self.ties == "share" and not encoding.is_number.any()
+        return category_spans(encoding, least_levels=1 if is_matched else CODED_LEVELS)
+
     def fit_path(self, training: Training, values: Sequence[Any]) -> KnnPath:
         ks = np.array(values)
-        encoding = training.encoding
+        spans = self._spans(training.encoding)
         return KnnPath(
-            training.z,
+            training.z if spans is None else compacted(training.z, spans),
             training.y,
             ks,
             self.ties,
             class_count=len(training.classes),
             nearer_wins=training.task == "classification",
-            level_counts=None if encoding.is_number.any() else np.unique(encoding.source, return_counts=True)[1],
+            spans=spans,
             dof=len(training.y) / ks,
         )
 

@@ -1,6 +1,7 @@
 """Tables that are mostly categories, which k-NN and least squares treat in ways of their own."""
 
 import tracemalloc
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.learners import LEARNERS
 from predlearn_cli.learners.parts.many_levels import has_many_levels
@@ -32,14 +34,32 @@ def test_matching_categories_finds_what_distances_find(levels, task):
     y = stream.normal(size=700) if task == "regression" else stream.integers(3, size=700)
     rows = training(x[:700], y, levels, task)
     matching = LEARNERS["knn"]().fit_path(rows, [1, 2, 9])
-    general = type(matching)(**vars(matching) | {"level_counts": None})
-    assert matching.level_counts is not None
+    general = replace(matching, z=rows.z, spans=None)
+    assert matching.z.shape == (700, len(levels))
     for query in [(rows.encoding.apply(x[700:]),), (rows.z[:60], np.arange(60))]:
         found, expected = matching.vote(*query), general.vote(*query)
         assert_allclose(found.values, expected.values, atol=1e-12)
         if task == "classification":
             ranks = [np.where(expected.values[..., -1] > 0, each.tie_order, np.inf) for each in (found, expected)]
             assert_array_equal(*(each.argsort(axis=0, kind="stable") for each in ranks))
+
+
+@pytest.mark.parametrize("ties", ["share", "first"])
+@pytest.mark.parametrize(("rows", "levels"), [(400, [0, 150, 3, 0]), (400, [150, 120]), (3100, [120, 0])])
+@pytest.mark.parametrize("spread", [1e-3, 1, 1e4])
+def test_a_category_s_codes_give_the_distances_of_its_indicators(rows, levels, ties, spread):
+    stream = np.random.default_rng(0)
+    numbers = spread * stream.normal(size=(rows + 40, len(levels))).round(1)
+    x = np.where(levels, stream.integers(np.maximum(levels, 1), size=numbers.shape), numbers)
+    x[stream.random(x.shape) < 0.02] = np.nan
+    x[-5:, np.argmax(levels)] = -1
+    known = training(x[:rows], stream.normal(size=rows), levels, scale="none")
+    coded = LEARNERS["knn"](ties).fit_path(known, [1, 2, 9])
+    general = replace(coded, z=known.z, spans=None)
+    assert coded.z.shape[1] < 10
+    weights = np.where(known.encoding.is_number, 1 + stream.random((40, 1)), 1)
+    for query in [(known.encoding.apply(x[rows:]),), (known.z[:40], np.arange(40), weights)]:
+        assert_allclose(coded.vote(*query).values, general.vote(*query).values, atol=1e-12)
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax", "none"])
@@ -120,3 +140,16 @@ def test_a_category_of_many_levels_is_never_encoded_whole(name):
     ((_, prediction),) = fit.predictions(x[:50])
     assert_allclose(prediction.values[:, 0], data.y[:50], atol=1e-3)
     assert peak < 8000 * 1000 * 8 / 4
+
+
+def test_a_search_of_all_pairs_is_refused_only_where_it_would_take_hours():
+    def check(rows, features):
+        data = Dataset(np.broadcast_to(0.0, (rows, len(features))), np.zeros(rows), features, "regression", None)
+        LEARNERS["knn"]().check(data, [1], data.inputs)
+
+    numbers = tuple(Feature(f"x{j}") for j in range(50))
+    check(200_000, numbers)
+    check(2_000_000, numbers[:8])
+    check(2_000_000, (Feature("c", tuple("pqrs")),) * 8)
+    with pytest.raises(UserError, match="limited to about 577,000"):
+        check(2_000_000, numbers)

@@ -12,14 +12,6 @@ SIEVE = 16
 PAIRS_AT_ONCE = 1 << 20
 
 
-def codes_of(z: Floats, level_counts: Ints) -> Ints:
-    """(n, categories): which of its category's indicators is set; one past the last for a level never seen."""
-    codes = np.empty((len(z), len(level_counts)), dtype=np.min_scalar_type(level_counts.max()))
-    for j, indicators in enumerate(np.split(z, level_counts.cumsum()[:-1], axis=1)):
-        codes[:, j] = np.where(indicators.any(axis=1), indicators.argmax(axis=1), level_counts[j])
-    return codes
-
-
 def distinct_rows(rows: Floats) -> tuple[Floats, Ints]:
     """The distinct rows, and each row's place among them."""
     as_bytes = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel()
@@ -30,20 +22,21 @@ def distinct_rows(rows: Floats) -> tuple[Floats, Ints]:
 class Matcher:
     """The distinct training rows, each with the votes of all its copies."""
 
-    def __init__(self, codes: Ints, ballots: Floats) -> None:
+    def __init__(self, codes: Floats, ballots: Floats) -> None:
         """`ballots` is (channels, n): whatever is to be summed over neighbours."""
-        points, place = distinct_rows(codes)
+        self.code_type = np.min_scalar_type(int(codes.max()) + 1)  # with room for an unseen level
+        points, place = distinct_rows(codes.astype(self.code_type))
         # Out of sorted order, so that a query's neighbours do not share the sieve's groups.
         order = np.random.default_rng(0).permutation(len(points))
         self.columns = np.ascontiguousarray(points[order].T)  # (categories, points)
         self.votes = np.array([np.bincount(place, channel)[order] for channel in ballots])
 
-    def tally(self, codes: Ints, k: int) -> Floats:
+    def tally(self, codes: Floats, k: int) -> Floats:
         """(channels, queries, categories + 1): the votes of the rows that differ in 0, 1, … categories.
 
         Rows that are farther than the k-th nearest may be counted at the greatest distance instead of their own.
         """
-        queries, place = distinct_rows(codes)
+        queries, place = distinct_rows(codes.astype(self.code_type))
         categories, points = self.columns.shape
         tallies = np.zeros((len(self.votes), len(queries), categories + 1))
         for part in row_blocks(len(queries), points, PAIRS_AT_ONCE, least=1):
