@@ -37,9 +37,10 @@ def negligible_error(data: Dataset) -> float:
 
 def find_formula(data: Dataset, limit: float) -> Formula | None:
     """One whose mean squared error is within the limit, on the rows where its features are present."""
-    rows = np.arange(0, len(data), max(1, len(data) // SAMPLE))
+    step = max(1, len(data) // SAMPLE)
+    rows = np.arange(0, len(data), step)
     columns = data.numeric
-    gaps = np.isnan(data.x[np.ix_(rows, columns)])
+    gaps = np.isnan(data.x[::step])[:, columns]
     # The columns with most gaps are given up, until enough rows are complete.
     for most in (1, 0.5, 0.1, 0):
         is_usable = gaps.mean(axis=0) <= most
@@ -50,21 +51,26 @@ def find_formula(data: Dataset, limit: float) -> Formula | None:
         return None
     rows, columns = rows[is_complete], columns[is_usable]
     x, y = data.x[np.ix_(rows, columns)], data.y[rows]
+    is_positive = (x > 0).all(axis=0)
+    logs = np.log(x[:, is_positive])
     terms = columns[_terms(x, y, limit)]
     if len(terms) and _error(data.x[:, terms], data.y, is_product=False) <= limit:
         return Formula([data.features[j].name for j in terms], is_product=False)
-    is_positive = (x > 0).all(axis=0)
     if (y > 0).all():
         # An error e in y is one of e / y in its logarithm.
-        terms = columns[is_positive][_terms(np.log(x[:, is_positive]), np.log(y), limit * np.mean(y**-2.0))]
+        terms = columns[is_positive][_terms(logs, np.log(y), limit * np.mean(y**-2.0))]
         if len(terms) and _error(data.x[:, terms], data.y, is_product=True) <= limit:
             return Formula([data.features[j].name for j in terms], is_product=True)
     return None
 
 
 def _terms(x: Floats, y: Floats, limit: float) -> Ints:
-    """The fewest columns that forward search finds to fit y within the limit; none if it finds no such fit."""
-    x, y = x - x.mean(axis=0), y - y.mean()
+    """The fewest columns that forward search finds to fit y within the limit; none if it finds no such fit.
+
+    x is centred in place.
+    """
+    x -= x.mean(axis=0)
+    y = y - y.mean()
     sizes = squared_norms(x.T)
     unexplained = sizes.copy()  # of each column, by the chosen ones
     basis = np.empty((0, len(y)))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.data.formats.layout import named_like_id
 from predlearn_cli.data.grouping import COPIED_ROWS
 from predlearn_cli.data.identifiers import named_like_subject
 from predlearn_cli.data.study import Study
-from predlearn_cli.diagnostics.target_copy import follows_target
+from predlearn_cli.diagnostics.target_copy import SORTED_CELLS, follows_target
 from predlearn_cli.diagnostics.twins import near_twins
 
 MIN_GROUPS = 10
@@ -79,12 +79,15 @@ def _cleared_features(data: Dataset, rows: Ints) -> set[str]:
     """Those in which a sample shows equal values with different targets, or too few equal values."""
     size = min(len(rows), max(GLANCE, 4 * int(np.sqrt(len(rows)))))  # enough to draw some pairs from groups of two
     sample = np.random.default_rng(0).choice(rows, size, replace=False)
-    x = np.ascontiguousarray(data.x[sample].T)  # (d, rows)
-    order = np.argsort(x, axis=1)
-    is_tied = np.diff(np.take_along_axis(x, order, axis=1), axis=1) == 0
-    varies = (is_tied & (np.diff(data.y[sample][order], axis=1) != 0)).any(axis=1)
-    is_rare = is_tied.sum(axis=1) < (len(rows) / 4 if size == len(rows) else 1)
-    return {data.features[j].name for j in np.flatnonzero(varies | is_rare)}
+    least_ties = len(rows) / 4 if size == len(rows) else 1
+    is_cleared = np.empty(len(data.features), dtype=bool)
+    for part in row_blocks(len(is_cleared), size, SORTED_CELLS):
+        x = np.ascontiguousarray(data.x[sample, part].T)  # (features, rows)
+        order = np.argsort(x, axis=1)
+        is_tied = np.diff(np.take_along_axis(x, order, axis=1), axis=1) == 0
+        varies = (is_tied & (np.diff(data.y[sample][order], axis=1) != 0)).any(axis=1)
+        is_cleared[part] = varies | (is_tied.sum(axis=1) < least_ties)
+    return {data.features[j].name for j in np.flatnonzero(is_cleared)}
 
 
 def _evidence(data: Dataset, name: str, column: Floats, rows: Ints) -> str | None:

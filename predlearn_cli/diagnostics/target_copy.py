@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, Ints
+from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset
 
 COPY_ROWS = 30
@@ -15,6 +15,7 @@ COPY_MISSES = 0.005
 LONG_RUN = 10
 FEW_LEVELS = 9
 GLANCE = 200
+SORTED_CELLS = 1 << 16  # at once; each is copied several times
 
 
 def target_copies(data: Dataset) -> list[str]:
@@ -22,7 +23,8 @@ def target_copies(data: Dataset) -> list[str]:
     if len(data) < COPY_ROWS:
         return []
     glance, allowed = _glance(data)
-    suspects = np.flatnonzero(_suspects(data, glance, allowed)).tolist()
+    parts = row_blocks(len(data.features), len(glance), SORTED_CELLS)
+    suspects = np.flatnonzero(np.concatenate([_suspects(data, part, glance, allowed) for part in parts])).tolist()
     return [data.features[j].name for j in suspects if _gives_target(data, j, glance, allowed)]
 
 
@@ -52,10 +54,10 @@ def _spread(rows: Ints, most: int) -> Ints:
     return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int))
 
 
-def _suspects(data: Dataset, glance: Ints, allowed: float) -> Bools:
-    """The features that some rule could still fit, by how the target behaves along each of them."""
+def _suspects(data: Dataset, part: slice, glance: Ints, allowed: float) -> Bools:
+    """Those of these features that some rule could still fit, by how the target behaves along each of them."""
     y = data.y[glance]
-    x = np.ascontiguousarray(data.x[glance].T)  # (d, rows)
+    x = np.ascontiguousarray(data.x[glance, part].T)  # (d, rows)
     order = np.argsort(x, axis=1)
     x = np.take_along_axis(x, order, axis=1)
     steps = np.diff(y[order], axis=1)
@@ -70,7 +72,7 @@ def _suspects(data: Dataset, glance: Ints, allowed: float) -> Bools:
     else:
         turns = np.minimum(((steps < 0) & ~is_tied).sum(axis=1), ((steps > 0) & ~is_tied).sum(axis=1))
         fits_order = turns <= 2 * allowed
-    is_category = np.array([feature.levels is not None for feature in data.features])
+    is_category = np.array([feature.levels is not None for feature in data.features[part]])
     has_levels = is_category | (ties + np.isnan(x).sum(axis=1) >= 0.2 * len(y))
     if len(y) == len(data):
         values = len(y) - ties - np.isnan(x).sum(axis=1)
