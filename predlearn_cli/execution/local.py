@@ -1,7 +1,8 @@
 """Using this machine's cores: threads while they keep the cores busy, and processes when they do not.
 
 Whether a task's time goes to compiled code or to the interpreter does not follow from the size of
-its data, so it is measured, as the processor time that the threads use in a short spell.
+its data, so it is measured, as the processor time that the threads use in a short spell. The work
+left is judged in processor time too, which other programs on the machine do not stretch.
 """
 
 import sys
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 
 SPELL_SECONDS = 0.1
 BUSY_SHARE = 0.7  # of a core per thread; below it, the threads are queueing for the interpreter
-WORTH_PROCESSES = 1.5  # seconds of work left that repay starting them
+ONE_CORE = 0.7  # a queue for the interpreter still keeps so much of one core busy, unless other programs have it
+WORTH_PROCESSES = 2.0  # processor seconds of work left that repay starting them
 AMPLE_CELLS = 20 * SMALL_CELLS  # from here on, NumPy's share of the time is seldom small
 
 
@@ -39,8 +41,12 @@ class Spell:
         return time.perf_counter() - self.clock
 
     @property
+    def processor_seconds(self) -> float:
+        return time.process_time() - self.processor
+
+    @property
     def busy_cores(self) -> float:
-        return (time.process_time() - self.processor) / self.seconds
+        return self.processor_seconds / self.seconds
 
     @property
     def has_imported(self) -> bool:
@@ -60,7 +66,8 @@ class LocalWorkers(Workers):
         self.on_threads: set[Future[Any]] = set()
         self.on_processes: set[Future[Any]] = set()
         self.finished = 0
-        self.steady_seconds = 0.0  # spent on this batch, imports aside
+        self.seconds = 0.0  # spent on this batch, imports aside
+        self.processor_seconds = 0.0
         self.spell = Spell()
 
     def _first_width(self, cells: int) -> int:
@@ -100,9 +107,10 @@ class LocalWorkers(Workers):
         if not waiting or self.rehearsal or self.spell.seconds < SPELL_SECONDS:
             return
         if not self.spell.has_imported:  # an import says nothing of the work that follows it
-            self.steady_seconds += self.spell.seconds
+            self.seconds += self.spell.seconds
+            self.processor_seconds += self.spell.processor_seconds
             self._choose_width()
-            if self.is_interpreter_bound and self._seconds_left(len(waiting)) > WORTH_PROCESSES:
+            if self.is_interpreter_bound and self._would_gain(len(waiting)):
                 self.rehearsal = self.get_processes().rehearse(waiting[-1])
         self.spell = Spell()
 
@@ -117,6 +125,8 @@ class LocalWorkers(Workers):
         elif self.is_small and self.width == 2:
             self.width = 1
 
-    def _seconds_left(self, waiting: int) -> float:
-        """At the pace so far, taking the running tasks to be half done."""
-        return waiting * self.steady_seconds / (self.finished + len(self.on_threads) / 2)
+    def _would_gain(self, waiting: int) -> bool:
+        """Whether cores are to be had, and enough is left at the pace so far, the running tasks being half done."""
+        has_cores = self.processor_seconds >= ONE_CORE * self.seconds
+        left = waiting * self.processor_seconds / (self.finished + len(self.on_threads) / 2)
+        return has_cores and left >= WORTH_PROCESSES

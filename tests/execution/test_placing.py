@@ -46,18 +46,31 @@ def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
     assert threads_used(table(10_000, 1_000)) == at_once
 
 
-@pytest.mark.parametrize("rows", [500, 50_000])
-@pytest.mark.parametrize(("busy_cores", "wants_processes"), [(4, False), (1, True)], ids=["compiled", "interpreted"])
-def test_processes_are_started_only_if_threads_leave_the_cores_idle(monkeypatch, rows, busy_cores, wants_processes):
-    monkeypatch.setattr(local.Spell, "busy_cores", busy_cores)
+def placed(monkeypatch, rows, busy_cores):
+    """Whether processes were asked for, and the threads in use, after 20 tasks of 10 ms."""
+    monkeypatch.setattr(local.Spell, "processor_seconds", property(lambda spell: busy_cores * spell.seconds))
     monkeypatch.setattr(local, "SPELL_SECONDS", 0.01)
-    monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
     asked = []
     pool = SimpleNamespace(rehearse=lambda task: asked.append(task) or local.Future())
     workers = local.LocalWorkers(table(rows), rows, 4, lambda: pool)
     with Execution(jobs=4).cores():
-        results = dict(workers.results({index: lambda data: time.sleep(0.01) for index in range(20)}))
-    assert len(results) == 20 and bool(asked) == wants_processes and (workers.width == 4) != wants_processes
+        assert len(dict(workers.results({index: lambda data: time.sleep(0.01) for index in range(20)}))) == 20
+    return bool(asked), workers.width
+
+
+@pytest.mark.parametrize("rows", [500, 50_000])
+@pytest.mark.parametrize(
+    ("busy_cores", "wants_processes"), [(4, False), (1, True), (0.4, False)], ids=["compiled", "interpreted", "crowded"]
+)
+def test_processes_are_started_only_if_threads_leave_the_cores_idle(monkeypatch, rows, busy_cores, wants_processes):
+    monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
+    asked, threads = placed(monkeypatch, rows, busy_cores)
+    assert asked == wants_processes and (threads == 4) == (busy_cores == 4)
+
+
+def test_a_short_job_starts_no_process(monkeypatch):
+    asked, _ = placed(monkeypatch, 50_000, busy_cores=1)
+    assert not asked
 
 
 def test_the_earliest_task_s_error_is_the_one_reported():
