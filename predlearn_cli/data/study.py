@@ -46,11 +46,6 @@ class Study:
     test_notices: tuple[Notice, ...] = ()
     population: Population | None = None
 
-    @property
-    def inputs(self) -> int:
-        """Columns after encoding."""
-        return count_inputs(self.data.features)
-
 
 def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
     """The rows that have a target, as numbers. `with_test` also reads `dataset.test`."""

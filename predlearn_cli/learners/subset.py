@@ -9,9 +9,8 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Bools, Floats, Ints, squared_norms
 from predlearn_cli.core.dataset import Dataset, Task
-from predlearn_cli.core.description import Description
 from predlearn_cli.core.errors import UserError, counted
-from predlearn_cli.core.learner import Option, Training, option
+from predlearn_cli.core.learner import Option, option
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.best_search import BestSearch, unpruned_work
 from predlearn_cli.learners.parts.centred import Centred
@@ -38,14 +37,6 @@ class SubsetPath(LinearPath):
 
     def selected(self, encoding: Encoding) -> list[str]:
         return [encoding.features[j].name for j in np.unique(encoding.source[self.in_use[:, 0]])]
-
-    def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
-        return super().parameters(encoding, classes) | {"selected": self.selected(encoding)}
-
-    def describe(self, training: Training) -> Description:
-        encoding = training.encoding
-        count = f"It uses {len(self.selected(encoding)):,} of {counted(len(encoding.features), 'feature')}."
-        return [count, *super().describe(training)]
 
 
 @dataclass(frozen=True)

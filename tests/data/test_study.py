@@ -212,4 +212,4 @@ def test_an_arrays_matrix_is_not_copied(tmp_path):
 
 def test_a_category_of_many_levels_stays_one_column():
     study = study_of(noise(40_000).assign(place=pd.Categorical(np.arange(40_000) % 4000)))
-    assert study.data.x.shape == (40_000, 4) and study.inputs == 4003
+    assert study.data.x.shape == (40_000, 4) and study.data.inputs == 4003

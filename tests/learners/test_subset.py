@@ -89,10 +89,9 @@ def test_a_category_enters_whole_and_its_levels_count_in_dof():
     x = np.c_[stream.normal(size=40), np.arange(40) % 4]
     training = training_of(x, 5.0 * (x[:, 1] == 2) + x[:, 0], categories=[1])
     assert chosen(Subset(), training, 0) == []
-    assert Subset().fit_path(training, [1]).parameters(training.encoding, ())["selected"] == ["x1"]
+    assert chosen(Subset(), training, 1) == ["x1"]
     assert list(Subset().fit_path(training, [0, 1, 2]).dof) == [1, 4, 5]
-    count, table, _ = Subset().fit_path(training, [1]).describe(training)
-    assert count == "It uses 1 of 2 features."
+    table, _ = Subset().fit_path(training, [1]).describe(training)
     assert table.rows[1][0] == "x1=l2"
 
 
