@@ -9,6 +9,8 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats, row_blocks, summed
 from predlearn_cli.core.threads import share
 
+PIECE_CELLS = 1 << 16  # copies this small stay in the cache, and the allocator reuses their memory
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -85,11 +87,27 @@ def origin_of(rows: Floats) -> Floats:
 
 def block_moments(block: Callable[[slice], Floats], rows: int, origin: Floats, cross: bool) -> Moments:
     """The moments of a matrix that `block` hands out a slice of rows at a time."""
-    least = 4 * len(origin) if cross else 64  # the blocks' m × m results must stay smaller than the data
-    parts = share(lambda part: Moments.of(block(part), origin, cross), row_blocks(rows, len(origin), least=least))
-    return reduce(Moments.__add__, parts)
+    width = len(origin)
+    least_span = 4 * width if cross else 64  # the spans' results must stay smaller than the data
+    least_piece = min(least_span, 2048) if cross else 16  # merging must cost less than the pieces do
+
+    def of_span(span: slice) -> Moments:
+        pieces = row_blocks(span.stop - span.start, width, PIECE_CELLS, least_piece)
+        blocks = (block(slice(span.start + piece.start, span.start + piece.stop)) for piece in pieces)
+        return reduce(Moments.__add__, (Moments.of(each, origin, cross) for each in blocks))
+
+    return reduce(Moments.__add__, share(of_span, row_blocks(rows, width, least=least_span)))
 
 
 def moments_of(matrix: Floats, cross: bool = False) -> Moments:
     """`cross` asks for the whole scatter matrix."""
     return block_moments(matrix.__getitem__, len(matrix), origin_of(matrix), cross)
+
+
+def joint_moments(columns: Floats, y: Floats) -> Moments:
+    """The cross moments of [columns, y]."""
+
+    def block(part: slice) -> Floats:
+        return np.column_stack([columns[part], y[part]])
+
+    return block_moments(block, len(y), origin_of(block(slice(9))), cross=True)

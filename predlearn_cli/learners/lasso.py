@@ -10,7 +10,7 @@ from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.dataset import Dataset, Feature, Task
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, MomentFitter, Option, Training, option
-from predlearn_cli.core.moments import Moments, block_moments, origin_of
+from predlearn_cli.core.moments import Moments, joint_moments
 from predlearn_cli.core.notices import AT_LIMIT, Notice
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
 from predlearn_cli.learners.logistic import Logistic
@@ -104,7 +104,7 @@ class _ByMoments(MomentFitter):
 
     def fit(self, moments: Moments) -> tuple[Encoding, SparsePath] | None:
         encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
-        scaled = _scaled(moments, encoding)
+        scaled = encoding.apply_to_moments(moments)
         positive = [penalty for penalty in self.penalties if penalty > 0]
         paths = []
         if len(positive) < len(self.penalties):
@@ -119,12 +119,7 @@ class _ByMoments(MomentFitter):
     def squared_errors(self, encoding: Encoding, path: SparsePath, moments: Moments) -> Floats | None:
         linear = path.on(np.arange(len(self.features)))
         assert isinstance(linear, LinearPath)
-        return linear.squared_errors(_scaled(moments, encoding))
-
-
-def _scaled(moments: Moments, encoding: Encoding) -> Moments:
-    """The last column is y, which is never scaled."""
-    return moments.rescaled(np.append(encoding.offset, 0), np.append(encoding.factor, 1))
+        return linear.squared_errors(encoding.apply_to_moments(moments))
 
 
 def _depth(training: Training) -> float:
@@ -152,12 +147,7 @@ def _family(training: Training) -> Family:
 def _regression(training: Training, penalties: Sequence[float], mix: float) -> SparsePath:
     rows, inputs = training.z.shape
     if inputs < min(rows, MOST_GRAM_COLUMNS):
-
-        def block(part: slice) -> Floats:
-            return np.column_stack([training.z[part], training.y[part]])
-
-        moments = block_moments(block, rows, origin_of(block(slice(9))), cross=True)
-        return _regression_by_moments(moments, penalties, mix)
+        return _regression_by_moments(joint_moments(training.z, training.y), penalties, mix)
     design = Design(training.z)
     optima = from_rows(design, _family(training), penalties[::-1], mix, training.needs_dof)[::-1]
     columns, weights = _gathered(optima, design.covariance)

@@ -169,18 +169,13 @@ class _ByMoments(MomentFitter):
 
     def fit(self, moments: Moments) -> tuple[Encoding, LinearPath] | None:
         encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
-        spectrum = Spectrum.of_moments(_scaled(moments, encoding), floor=self.penalties[0])
+        spectrum = Spectrum.of_moments(encoding.apply_to_moments(moments), floor=self.penalties[0])
         if spectrum is None or (self.penalties[0] == 0 and not encoding.varies.all()):
             return None
         return encoding, spectrum.path(Inputs(), 1 / np.add.outer(spectrum.squares, self.penalties))
 
     def squared_errors(self, encoding: Encoding, path: LinearPath, moments: Moments) -> Floats | None:
-        return path.squared_errors(_scaled(moments, encoding))
-
-
-def _scaled(moments: Moments, encoding: Encoding) -> Moments:
-    """The last column is y, which is never scaled."""
-    return moments.rescaled(np.append(encoding.offset, 0), np.append(encoding.factor, 1))
+        return path.squared_errors(encoding.apply_to_moments(moments))
 
 
 def _reweight(

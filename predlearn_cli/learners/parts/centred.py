@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.moments import Moments, block_moments, moments_of, origin_of
+from predlearn_cli.core.moments import Moments, joint_moments, moments_of, origin_of
 from predlearn_cli.learners.parts.factoring import SAFE_CONDITION, triangular_factor
 
 MOST_FACTORED = 1000
@@ -32,14 +32,10 @@ class Centred:
             shift = columns.mean(axis=0)
             columns -= shift
             return Centred(rows, origin, shift, float(of_y.mean[0]), columns, (y - of_y.origin) - of_y.shift)
-
-        def both(part: slice) -> Floats:
-            return np.column_stack([z[part], y[part]])
-
-        moments = block_moments(both, rows, origin_of(both(slice(9))), cross=True)
+        moments = joint_moments(z, y)
         if centred := Centred.of_moments(moments):
             return centred
-        factor = triangular_factor(lambda part: (both(part) - moments.origin) - moments.shift, rows, width + 1)
+        factor = triangular_factor(lambda part: moments.centred(np.column_stack([z[part], y[part]])), rows, width + 1)
         return Centred._of_factor(moments, factor)
 
     @staticmethod

@@ -72,13 +72,8 @@ class _ByMoments(MomentFitter):
 
     def fit(self, moments: Moments) -> tuple[Encoding, LinearPath] | None:
         encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
-        problem = Centred.of_moments(_scaled(moments, encoding))
+        problem = Centred.of_moments(encoding.apply_to_moments(moments))
         return None if problem is None else (encoding, self.learner.solve(problem, encoding, self.counts))
 
     def squared_errors(self, encoding: Encoding, path: LinearPath, moments: Moments) -> Floats | None:
-        return path.squared_errors(_scaled(moments, encoding))
-
-
-def _scaled(moments: Moments, encoding: Encoding) -> Moments:
-    """The last column is y, which is never scaled."""
-    return moments.rescaled(np.append(encoding.offset, 0), np.append(encoding.factor, 1))
+        return path.squared_errors(encoding.apply_to_moments(moments))

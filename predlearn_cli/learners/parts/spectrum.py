@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.moments import Moments, block_moments, moments_of, origin_of
+from predlearn_cli.core.moments import Moments, joint_moments, moments_of
 from predlearn_cli.learners.parts.expansion import Expansion
 from predlearn_cli.learners.parts.factoring import SAFE_CONDITION, triangular_factor, wide_axes
 from predlearn_cli.learners.parts.linear_path import LinearPath
@@ -38,11 +38,8 @@ class Spectrum:
     def of(columns: Floats, y: Floats, floor: float) -> "Spectrum":
         """`floor` is the least that will be added to the squares before dividing by them."""
         n, p = columns.shape
-        if p < n:
-            origin = np.append(origin_of(columns), origin_of(y))
-            moments = block_moments(lambda part: np.column_stack([columns[part], y[part]]), n, origin, cross=True)
-            if spectrum := Spectrum.of_moments(moments, floor):
-                return spectrum
+        if p < n and (spectrum := Spectrum.of_moments(joint_moments(columns, y), floor)):
+            return spectrum
         moments = moments_of(columns)
         centred_y = y - y.mean()
         if p >= n and (found := wide_axes(moments.centred(columns))):
