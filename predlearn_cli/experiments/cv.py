@@ -65,6 +65,7 @@ class CrossValidation(ExperimentResult):
     baseline: float
     skill: Skill | None
     best: str
+    cv_error: float  # of what `fit` would deliver: the blend or the best, at any learned threshold
     candidates: Sequence[CandidateCurve]
     held_out: HeldOutRows = hidden()
     blend: Blend | None = None
@@ -76,7 +77,7 @@ class CrossValidation(ExperimentResult):
 
     @property
     def headline(self) -> tuple[str, float]:
-        return "CV error", self.blend.cv_error if self.blend else self.winner.point.cv_error
+        return "CV error", self.cv_error
 
 
 def cross_validate(
@@ -99,6 +100,7 @@ def cross_validate(
         baseline=experiment.baseline(selection.folds.scored),
         skill=skill_of(experiment, selection),
         best=selection.best.candidate.name,
+        cv_error=selection.cv_error,
         candidates=[_candidate(experiment, each, all_criteria=command == "select") for each in alone.values()],
         held_out=HeldOutRows(
             study, selection.folds, experiment.config.cv.column, held_out, experiment.without_probabilities

@@ -91,3 +91,12 @@ def test_an_outer_folds_threshold_is_that_of_fit_on_its_training_rows(rare, tmp_
     assert fitted.threshold == nested.delivered.folds[0].threshold and f"{fitted.threshold:.4g}" in str(fitted)
     answers = predlearn.load(tmp_path / "m.npz").predict(rare[rows.fold == 1])
     assert list(answers.predicted) == list(rows.predicted[rows.fold == 1])
+
+
+def test_a_gate_judges_the_answers_at_the_learned_threshold(rare):
+    result = predlearn.cv(rare, **LOGISTIC, threshold={"sensitivity": 0.99}, max_error=0.2)
+    rows = result.predictions()
+    assert result.cv_error == approx((rows.actual != rows.predicted).mean()) and not result.passed
+    assert result.winner.point.cv_error < 0.2 and f"{result.cv_error:.2%} at the learned" in " ".join(
+        str(result).split()
+    )

@@ -140,6 +140,8 @@ def _closing(result: CrossValidation, show: words.Formatter) -> tuple[str, str]:
     if result.blend:
         return f"Blended {shared.weights(result.blend.weights)}: CV error {show(result.blend.cv_error)}.", caveat
     error = f"{show(point.cv_error)} ± {show(point.cv_se)}" if words.known(point.cv_se) else show(point.cv_error)
+    if best.threshold is not None and show(result.cv_error) != show(point.cv_error):
+        error += f", and {show(result.cv_error)} at the learned threshold"
     name = best.name if several or not best.chosen else ""
     what = " with ".join(filter(None, [name, words.params(best.chosen)]))
     if not several and len(best.curve) == 1:
