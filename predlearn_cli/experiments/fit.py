@@ -24,7 +24,7 @@ from predlearn_cli.core.resampling.scores import Scorer
 from predlearn_cli.core.runner import Runner
 from predlearn_cli.diagnostics import cautions
 from predlearn_cli.diagnostics.cautions import Skill
-from predlearn_cli.diagnostics.leaks import leaks, shared_rows
+from predlearn_cli.diagnostics.leaks import leaks, shared_rows, too_good
 from predlearn_cli.experiments.coefficients import Coefficients, coefficients_of
 from predlearn_cli.experiments.cv import selection_warnings, skill_of
 from predlearn_cli.experiments.predictor import Predictor
@@ -74,6 +74,8 @@ def fit(experiment: Experiment, runner: Runner, validate: bool = False, interval
     warnings = list(leaks(study))
     if selection:
         warnings += selection_warnings(experiment, selection)
+    else:
+        warnings += too_good(study, math.inf)  # which still finds a formula among the columns
     in_use = [each for each in done.chosen if each.name in done.refits]
     for candidate in in_use:
         placed = candidate.placed(done.refit(candidate).remarks.warnings)

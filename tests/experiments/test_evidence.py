@@ -98,3 +98,8 @@ def test_a_learning_curve_falls_to_the_nested_error(cli):
     sizes = cli.record("plot", *config, "--kind", "learning", "--out", "f.svg")["candidates"][0]["sizes"]
     assert (sizes[0]["rows"], sizes[-1]["rows"]) == (8, 160) and sizes[0]["test_error"] > 2 * sizes[-1]["test_error"]
     assert sizes[-1]["test_error"] == approx(cli.record("nested-cv", *config)["candidates"][0]["test_error"])
+
+
+def test_fit_finds_a_target_that_is_a_sum_even_with_nothing_to_choose(frame):
+    (warning,) = predlearn.fit(frame.assign(y=frame.strong + frame.idle), target="y", learner="linear").warnings
+    assert warning.code == "too-good" and "'strong' and 'idle'" in warning.message
