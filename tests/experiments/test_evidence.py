@@ -103,3 +103,10 @@ def test_a_learning_curve_falls_to_the_nested_error(cli):
 def test_fit_finds_a_target_that_is_a_sum_even_with_nothing_to_choose(frame):
     (warning,) = predlearn.fit(frame.assign(y=frame.strong + frame.idle), target="y", learner="linear").warnings
     assert warning.code == "too-good" and "'strong' and 'idle'" in warning.message
+
+
+@pytest.mark.parametrize("group", [None, "site"])
+def test_importance_needs_more_than_one_case_in_a_fold(frame, group):
+    table = frame[:24].assign(site=np.arange(24) // 3)
+    with pytest.raises(predlearn.Error, match="one row or one group"):
+        predlearn.nested_cv(table, target="y", learner="linear", group=group, outer={"folds": "loo"}, importance=True)

@@ -60,8 +60,9 @@ def _used_features(model: Model, test: Dataset) -> list[int]:
             "Use lasso, or `preprocess.screen`.",
             "--importance",
         )
-    if len(test) < 2:
-        raise UserError("A fold of one row cannot be shuffled.", "Use `outer: {folds: 10}`.", "--importance")
+    if len(test if test.group is None else np.unique(test.group)) < 2:
+        problem = "Some fold holds one row or one group, among which shuffling shows nothing."
+        raise UserError(problem, "Use fewer `outer` folds.", "--importance")
     return [j for j, feature in enumerate(test.features) if feature.name in names]
 
 
