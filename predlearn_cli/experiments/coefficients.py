@@ -1,7 +1,7 @@
 """Standard errors and odds ratios, where the textbook formulas hold; and the reason, where they do not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class Coefficients:
 
     rows: Sequence[Coefficient] = ()
     why_not: str | None = None  # there are none
+    odds_of: str | None = None  # the class whose odds the ratios multiply
 
     def entries(self) -> dict[str, Any]:
         """For the record's `model`."""
@@ -41,7 +42,7 @@ class Coefficients:
         return {
             "standard_errors": {row.term: row.standard_error for row in self.rows},
             "intervals": {row.term: row.interval for row in self.rows},
-            **({"odds_ratios": ratios} if ratios else {}),
+            **({"odds_ratios_of": self.odds_of, "odds_ratios": ratios} if ratios else {}),
         }
 
 
@@ -58,13 +59,23 @@ def coefficients_of(
     if errors is None:
         return Coefficients(why_not="they need least squares or logistic regression with no penalty and one best fit")
     quantile = NORMAL_QUANTILE if errors.residual_dof is None else t_quantile(errors.residual_dof)
+    data = experiment.study.data
+    # The coefficients are log-odds of the second class; the odds ratios are for the class of interest.
+    is_binary = len(data.classes) == 2
+    direction = -1 if is_binary and data.positive == 0 else 1
     rows = []
-    for term, estimate, error in zip(errors.terms, errors.estimates.tolist(), errors.standard_errors, strict=True):
-        low, high = float(estimate - quantile * error), float(estimate + quantile * error)
-        ratio, least, most = np.exp([estimate, low, high]).tolist()
-        odds = (ratio, (least, most)) if errors.log_odds and term != "intercept" else (None, None)
-        rows.append(Coefficient(term, estimate, float(error), (low, high), *odds))
-    return Coefficients(rows)
+    for term, estimate, error in zip(
+        errors.terms, errors.estimates.tolist(), errors.standard_errors.tolist(), strict=True
+    ):
+        reach = quantile * error
+        row = Coefficient(term, estimate, error, (estimate - reach, estimate + reach))
+        if errors.log_odds and term != "intercept":
+            ratio, least, most = np.exp(direction * estimate + np.array([0, -reach, reach])).tolist()
+            row = replace(row, odds_ratio=ratio, odds_ratio_interval=(least, most))
+        rows.append(row)
+    if len({row.term for row in rows}) < len(rows):
+        return Coefficients(why_not="a column is named 'intercept'; rename it")
+    return Coefficients(rows, odds_of=data.classes[data.positive] if is_binary else "a higher level")
 
 
 def _why_invalid(experiment: Experiment) -> str | None:

@@ -1,6 +1,7 @@
 """Reads the data, then settles what depends on it: the task, the loss, the criterion and the threshold."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from predlearn_cli.core.plugins import provider
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.criteria import Criterion
 from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
+from predlearn_cli.data.columns import numbers
 from predlearn_cli.data.columns.labels import label_key, labels_of
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.data.study import Study, build_study
@@ -210,9 +212,10 @@ def _require_two_classes(data: Dataset, what: str, key: str) -> None:
 
 
 def _class_code(name: str, classes: tuple[str, ...], key: str) -> int:
-    for spelled in (str, label_key):
-        if spelled(name) in (spellings := [spelled(each) for each in classes]):
-            return spellings.index(spelled(name))
+    for spelled in (str, label_key, partial(numbers.parse, decimal=".")):
+        for code, each in enumerate(classes):
+            if spelled(each) == spelled(name):
+                return code
     raise UserError(f"'{name}' is not a class.", suggest(name, classes), key)
 
 

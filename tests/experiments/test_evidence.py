@@ -37,6 +37,8 @@ def test_standard_errors_and_odds_ratios_of_a_two_by_two_table():
     error = np.sqrt(1 / 20 + 1 / 10 + 1 / 10 + 1 / 30)
     assert model["standard_errors"]["exposed"] == approx(error)
     assert model["odds_ratios"]["exposed"]["interval"] == approx(6 * np.exp([-1.959964 * error, 1.959964 * error]))
+    other = predlearn.fit(table, target="y", learner="logistic", grid={"lambda": 0}, independent=True, positive=0.0)
+    assert other.parameters["odds_ratios"]["exposed"]["estimate"] == approx(1 / 6) and "ratio for 0" in str(other)
 
 
 @pytest.mark.parametrize(

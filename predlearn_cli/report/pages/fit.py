@@ -1,12 +1,13 @@
 """The page of `fit`."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from predlearn_cli.core.description import Cell, ParameterTable
 from predlearn_cli.core.errors import counted
-from predlearn_cli.experiments.coefficients import Coefficients
+from predlearn_cli.experiments.coefficients import Coefficient
 from predlearn_cli.experiments.fit import Fitted
 from predlearn_cli.experiments.records import plain
 from predlearn_cli.report import words
@@ -23,7 +24,7 @@ def document(result: Fitted) -> Document:
     blocks = shared.opening(result, how) + shared.candidate_heading(result, result.name)
     for part in result.description:
         blocks += [Text(part, "note")] if isinstance(part, str) else _in_part(_table(part))
-    blocks += _standard_errors(result.coefficients)
+    blocks += _standard_errors(result)
     if (selected := result.predictor.model.selected) is not None:
         blocks.append(Text(f"It uses {len(selected):,} of {counted(len(result.dataset.features), 'feature')}."))
     blocks += shared.outliers(result.outliers)
@@ -70,24 +71,35 @@ def _in_part(table: TextTable) -> Document:
     return shared.shortened(table, LEADING_ROWS if len(table.rows) > MOST_ROWS else MOST_ROWS)
 
 
-def _standard_errors(coefficients: Coefficients | None) -> Document:
+def _standard_errors(result: Fitted) -> Document:
+    """In the order of the coefficients above."""
+    coefficients = result.coefficients
     if coefficients is None:
         return []
     if coefficients.why_not:
         return [Text(f"No standard errors: {coefficients.why_not}.", "note")]
-    header = ["term", "coefficient", "SE", "95% interval"]
-    rows = [
-        [row.term, words.number(row.estimate), words.number(row.standard_error), words.interval(row.interval)]
-        for row in coefficients.rows
-    ]
-    if any(row.odds_ratio is not None for row in coefficients.rows):
-        header[3:] = ["odds ratio", "its 95% interval"]
-        for cells, row in zip(rows, coefficients.rows, strict=True):
-            show = partial(words.number, digits=5 if abs(row.estimate) < 0.01 else 3)
-            cells[3:] = (
-                [show(row.odds_ratio), words.interval(row.odds_ratio_interval, show)] if row.odds_ratio else ["", ""]
-            )
+    tables = [part for part in result.description if isinstance(part, ParameterTable)]
+    place = {row[0]: i for table in tables for i, row in enumerate(table.rows)}
+    ordered = sorted(coefficients.rows, key=lambda row: place.get(row.term, len(place)))
+    if all(row.odds_ratio is None for row in ordered):
+        header = ["term", "SE", "95% interval"]
+        rows = [[row.term, words.number(row.standard_error), words.interval(row.interval)] for row in ordered]
+    else:
+        header = ["term", "SE", f"odds ratio for {coefficients.odds_of}", "95% interval"]
+        rows = [[row.term, words.number(row.standard_error), *_odds_ratio(row)] for row in ordered]
     return _in_part(TextTable(header, rows, "l" + "r" * (len(header) - 1)))
+
+
+def _odds_ratio(row: Coefficient) -> list[str]:
+    """With digits enough to tell it from 1."""
+    if row.odds_ratio is None:
+        return ["", ""]
+    show: words.Formatter = partial(
+        words.fixed, decimals=min(8, max(2, 1 - math.floor(math.log10(row.standard_error))))
+    )
+    if abs(row.estimate) + 2 * row.standard_error > 5:
+        show = partial(words.number, digits=3)
+    return [show(row.odds_ratio), words.interval(row.odds_ratio_interval, show)]
 
 
 def rows(result: Fitted) -> Iterator[shared.Row]:
