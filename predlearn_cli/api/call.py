@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 from predlearn_cli.api.frames import is_frame
 from predlearn_cli.config.keywords import Keywords
 from predlearn_cli.config.load import check, examples, load_config, load_data_or_config, names_a_config
@@ -31,6 +33,8 @@ Source: TypeAlias = "DataFrame | File | Config"
 
 
 def as_path(file: File | None) -> Path | None:
+    if not isinstance(file, str | os.PathLike | None):
+        raise UserError(f"Expected a file's name, found {type(file).__name__}.", "A result's `write` saves it to one.")
     return None if file is None else Path(file)
 
 
@@ -54,7 +58,7 @@ class Call:
             )
 
     def check_outputs(self, *other_inputs: File | None, **outputs: File | None) -> None:
-        inputs = [*self.config.inputs, *(Path(file) for file in other_inputs if file)]
+        inputs = [*self.config.inputs, *filter(None, map(as_path, other_inputs))]
         with system_errors():
             check_outputs({f"--{name}": as_path(file) for name, file in outputs.items()}, inputs)
 
@@ -81,10 +85,10 @@ class Call:
 def execution_of(keywords: dict[str, Any]) -> Execution:
     """Takes the keywords that say how to run."""
     jobs = keywords.pop("jobs", None)
-    if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
+    if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
         raise UserError(f"Expected a number of cores, found {jobs!r}.", "Leave it out to use all.", "--jobs")
     resume = as_path(keywords.pop("resume", None))
-    return Execution(jobs, keywords.pop("scheduler", None), resume, keywords.pop("progress", SILENT))
+    return Execution(jobs and int(jobs), keywords.pop("scheduler", None), resume, keywords.pop("progress", SILENT))
 
 
 def _config(source: Source, assignments: Sequence[str], keys: dict[str, Any], data_only: bool) -> Config:
@@ -119,4 +123,14 @@ def _with_learners(keys: Mapping[str, Any], frame: Any) -> dict[str, Any]:
     if isinstance(keys.get("candidates"), list | tuple):
         candidates = [each if isinstance(each, Mapping) else {"learner": each} for each in keys["candidates"]]
         keys["candidates"] = [_with_learners(each, frame) for each in candidates]
+        _number_namesakes(keys["candidates"])
     return keys
+
+
+def _number_namesakes(candidates: list[dict[str, Any]]) -> None:
+    """Any two Pipelines would both be called Pipeline."""
+    unnamed = [each for each in candidates if "name" not in each and isinstance(each.get("learner"), Learner)]
+    names = [each["learner"].name for each in unnamed]
+    for position, (candidate, name) in enumerate(zip(unnamed, names, strict=True)):
+        if names.count(name) > 1:
+            candidate["name"] = f"{name} {names[: position + 1].count(name)}"

@@ -11,6 +11,7 @@ from typing import Any
 from predlearn_cli.api.call import Call, File, Source, as_path
 from predlearn_cli.api.model import load
 from predlearn_cli.api.results import CvResult, DescribeResult, FitResult, NestedCvResult, write, write_predictions
+from predlearn_cli.core.errors import UserError
 from predlearn_cli.execution.files import check_outputs
 from predlearn_cli.experiments import catalogue as cataloguing
 from predlearn_cli.experiments import describe as describing
@@ -27,7 +28,9 @@ from predlearn_cli.report.formats import format_for
 
 def cv(source: Source, /, **keywords: Any) -> CvResult:
     """How does error change with complexity? Its keywords are those of `select`, but for `trials`."""
-    return _cross_validate("cv", source, trials=None, **keywords)
+    if "trials" in keywords:
+        raise UserError("`cv` runs no trials.", "Use `select` or `nested_cv`.", "trials")
+    return _cross_validate("cv", source, None, **keywords)
 
 
 def select(source: Source, /, *, trials: int | None = None, **keywords: Any) -> CvResult:

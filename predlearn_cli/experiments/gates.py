@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from numbers import Real
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,8 +24,8 @@ class Gates:
     @staticmethod
     def checked(experiment: Experiment, strict: bool, max_error: float | None, against: Path | None = None) -> "Gates":
         loss = experiment.procedure.loss
-        if max_error is not None and not math.isfinite(max_error):
-            raise UserError(f"{max_error} is no limit.", "Give a number.", "--max-error")
+        if max_error is not None and not (isinstance(max_error, Real) and math.isfinite(max_error)):
+            raise UserError(f"{max_error!r} is no limit.", "Give a number.", "--max-error")
         if max_error is not None and max_error >= loss.bounds[1]:
             remedy = "Give it as a fraction: 0.25 for 25%." if loss.bounds[1] == 1 else "Give a lower limit."
             raise UserError(f"No {loss.title} exceeds {max_error:g}, so this gate cannot fail.", remedy, "--max-error")
