@@ -89,3 +89,9 @@ def test_users_text_stays_text(cli, odd_names):
     assert "\n'=cmd," in cli.ok("describe", odd_names, "--format", "csv")
     assert r"&lt;b&gt;x&lt;/b&gt;\|&amp;" in cli.ok("fit", odd_names, "--format", "markdown")
     assert r"\textbackslash{}input\{a\}\%" in cli.ok("fit", odd_names, "--format", "latex")
+
+
+def test_a_table_with_long_names_is_squeezed_before_it_is_split(cli):
+    path = cli.table(x=range(12), y=["a long class name that goes on and on", "and another that is just as long"] * 6)
+    shown = cli.ok("cv", {"dataset": {"path": path, "target": "y"}, "learner": "knn", "grid": {"k": 1}})
+    assert shown.count("actual") == 1 and max(map(len, shown.splitlines())) <= 80
