@@ -16,7 +16,7 @@ from predlearn_cli.experiments.scenes.axes import MOST_POINTS
 from predlearn_cli.experiments.scenes.data import data_scene
 from predlearn_cli.experiments.scenes.evidence import forecasts, roc, why_no_forecasts
 from predlearn_cli.experiments.scenes.fit import delivered_scene, held_out_panel
-from predlearn_cli.experiments.scenes.panels import FitScene
+from predlearn_cli.experiments.scenes.panels import Agreement, Confusion, FitScene
 from predlearn_cli.report.figures import curves, data, errors, evidence, fits
 
 Captioned = Iterator[tuple[str, Callable[[], Figure]]]
@@ -37,6 +37,7 @@ DECISION = (
 IMPORTANCE = (
     "Permutation importance: the rise in test error when one feature is shuffled among an outer fold's test rows."
 )
+HELD_OUT = "Predicted against actual on held-out rows, with the model refitted without them at its chosen settings."
 FOLDS = "Each outer fold's inner cross-validation error, by which its choice was made, and its error on the test rows."
 
 
@@ -52,7 +53,9 @@ def drawings(result: Result) -> Captioned:
     elif isinstance(result, Assessment):
         yield from _of_assessment(result)
     elif isinstance(result, Fitted):
-        yield "The fitted model.", partial(fits.fit, delivered_scene(result))
+        scene = delivered_scene(result)
+        is_held_out = any(isinstance(panel, Agreement | Confusion) for panel in scene.panels)
+        yield HELD_OUT if is_held_out else "The fitted model.", partial(fits.fit, scene)
     elif isinstance(result, LearningCurves):
         yield "Error against the number of training rows.", partial(errors.learning, result)
 

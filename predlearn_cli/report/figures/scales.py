@@ -95,7 +95,7 @@ def grid_values(axes: Axes, key: str, values: Sequence[Any]) -> Floats:
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=isinstance(values[0], int), steps=[1, 2, 5, 10]))
         return x
     if x[0] == 0:  # shown a step to the left of the least positive value
-        x[0] = positive[0] / max(10, positive[1] / positive[0], (positive[-1] / positive[0]) ** 0.15)
+        x[0] = positive[0] / max(10, positive[1] / positive[0], (positive[-1] / positive[0]) ** 0.2)
     logarithmic(axes, "x", x[0], x[-1])
     if values[0] == 0:
         offered = axes.xaxis.get_major_locator().tick_values(positive[0], x[-1])
