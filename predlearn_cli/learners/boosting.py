@@ -10,10 +10,12 @@ import numpy as np
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints, softmax
 from predlearn_cli.core.learner import Option, Prediction, Training, option
-from predlearn_cli.learners.parts.bins import MOST_BINS, Bins
+from predlearn_cli.learners.parts.bins import Bins
 from predlearn_cli.learners.parts.ensemble import running_sums
 from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, sampling, standardised
 from predlearn_cli.learners.parts.grower import new_booster, read_trees
+
+BINS = 128  # twice as many take a third longer
 
 # The default grid.
 REACH = 40  # rounds × rate
@@ -115,11 +117,11 @@ class Boosting(EnsembleLearner):
         return Step(trees=classes if classes > 2 else 1, leaves=self._leaves(rows), leaf_values=1)
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> BoostingPath:
-        rows = len(training.y)
-        bins = Bins.learn(training.z, training.encoding.features, min(100 + rows // 40, MOST_BINS))
+        rows, features = training.z.shape
+        bins = Bins.learn(training.z, training.encoding.features, BINS)
         binned = bins.apply(training.z)
         objective = Objective.of(training)
-        settings = self.library_settings(*binned.shape, training.seed) | objective.settings
+        settings = self.library_settings(rows, features, training.seed) | objective.settings
         booster = new_booster(bins, binned, settings, objective.targets, np.repeat(objective.start, rows))
         trees = []  # after each round: one that finds no split adds none
         for change in self.library_changes(rows, training.seed, values[-1]):
@@ -146,7 +148,8 @@ class Boosting(EnsembleLearner):
             "learning_rate": self._rate(rows),
             "num_leaves": self._leaves(rows),
             "min_data_in_leaf": self._min_leaf(rows),
-            "path_smooth": 10,  # a leaf of few rows stays near its parent
+            # A leaf of few rows stays near its parent. Large tables have few such leaves, and it slows every split.
+            "path_smooth": max(0, 10 - rows / 1000),
             "lambda_l2": 1,
             "min_data_per_group": 5,  # its default of 100 leaves a small table's categories unused
         }

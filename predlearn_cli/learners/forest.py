@@ -64,10 +64,10 @@ class Forest(EnsembleLearner):
         return Step(trees=1, leaves=self._leaves(rows), leaf_values=max(classes, 1))
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> ForestPath:
-        rows = len(training.y)
+        rows, features = training.z.shape
         bins = Bins.learn(training.z, training.encoding.features, BINS)
         binned = bins.apply(training.z)
-        settings = self.library_settings(*binned.shape, bool(training.classes), training.seed)
+        settings = self.library_settings(rows, features, bool(training.classes), training.seed)
         booster = new_booster(bins, binned, settings, np.zeros(rows))
         curvature = np.ones(rows, dtype=np.float32)
         gradients = _gradients(training)

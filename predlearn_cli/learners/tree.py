@@ -77,8 +77,8 @@ class TreePath(ModelPath):
                 question = condition.words(columns[condition.feature.name])
                 drawn[node] = Node(question, [("yes", drawn.pop(left)), ("no", drawn.pop(right))])
             else:
-                answer = _answer(nodes.values[node], training.classes)
-                label = "{} ({:.0%})".format(*answer) if training.classes else f"{answer[0]:.6g}"
+                values, classes = nodes.values[node], training.classes
+                label = f"{classes[values.argmax()]} ({values.max():.0%})" if classes else f"{values[0]:.6g}"
                 drawn[node] = Node(f"{label}\n{counted(int(nodes.rows[node]), 'row')}")
         return drawn[0]
 

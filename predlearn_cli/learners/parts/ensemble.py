@@ -44,11 +44,13 @@ class Ensemble:
 
     @cached_property
     def _first_split(self) -> Ints:
-        return np.cumsum(self.splits) - self.splits
+        first: Ints = np.cumsum(self.splits) - self.splits
+        return first
 
     @cached_property
     def _first_leaf(self) -> Ints:
-        return self._first_split + np.arange(len(self.splits))
+        first: Ints = self._first_split + np.arange(len(self.splits))
+        return first
 
     def _walk(self, binned: Ints, trees: Ints) -> Ints:
         """Every row takes a step down every tree, until all have arrived."""
@@ -66,7 +68,8 @@ class Ensemble:
             reached[walking] = node
             onward = np.flatnonzero(node < splits)
             walking, node, row_start = walking.take(onward), node.take(onward), row_start.take(onward)
-        return reached.reshape(len(trees), n) - splits
+        reached -= splits
+        return reached.reshape(len(trees), n)
 
     def _sieve(self, binned: Ints, trees: Ints) -> Ints:
         """With a bit for each leaf, each cell of a row rules out some leaves, and the one left is the row's.

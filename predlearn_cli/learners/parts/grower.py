@@ -74,7 +74,8 @@ def _spare_row(bins: Bins, binned: Ints) -> Ints:
 
     Its random cuts never fall just below a number's last bin, so an empty one goes last, unless gaps have that place.
     """
-    lowest, spare = binned.min(axis=0), binned.max(axis=0)
+    lowest = binned.min(axis=0)
+    spare: Ints = binned.max(axis=0)
     if (lowest == spare).all():  # it fails if no feature has two bins
         return spare + 1
     for j in bins.cuts:

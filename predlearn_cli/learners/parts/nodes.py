@@ -19,7 +19,8 @@ def level_codes(cells: Floats) -> Ints:
 
 def level_keys(nodes: Ints, codes: Ints) -> Ints:
     """One number for a node and a level, in order of both."""
-    return nodes * _SPAN + codes - MISSING
+    keys: Ints = nodes * _SPAN + codes - MISSING
+    return keys
 
 
 @stored("tree-nodes")

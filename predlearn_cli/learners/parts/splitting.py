@@ -93,7 +93,8 @@ class _Orders:
         self.categories: list[tuple[int, Ints]] = []  # each one's first order, and its codes
         self.sortings = min(self.classes, LEADING_CLASSES) if self.classes > 2 else 1
         y_ranks = np.searchsorted(training.y, training.y).astype(">u4")
-        keys, source = [], []
+        keys: list[Floats] = []
+        source: list[int] = []
         for j in sorted(range(len(features)), key=lambda j: _precedence(x[:, j], features[j], y_ranks)):
             gaps = np.isnan(x[:, j])
             if features[j].levels is not None:
@@ -109,7 +110,8 @@ class _Orders:
         self.rows = np.argsort(self.keys, axis=1)  # (orders, m)
 
     def keys_at(self, orders: Ints, rows: Ints) -> Floats:
-        return self.keys.take(orders * self.keys.shape[1] + rows)
+        keys: Floats = self.keys.take(orders * self.keys.shape[1] + rows)
+        return keys
 
     def sort_levels(self, layer: _Layer) -> None:
         """Within each node, by their mean. For a number or two classes, the best set of levels is then a cut."""
