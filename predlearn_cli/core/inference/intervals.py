@@ -9,6 +9,7 @@ import numpy as np
 from predlearn_cli.core.arrays import Floats, Ints
 
 Interval = tuple[float, float]
+TIME_BLOCKS = 10
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,13 @@ def of_totals(mean: float, totals: Floats, copies: float = 1, heavy_tails: bool 
     unsteadiness = squares.var() / squares.mean() ** 2 if heavy_tails else 0  # the kurtosis − 1
     freedom = min(cases - 1, int(2 * cases / max(unsteadiness, 1)))
     return Estimate(mean, standard_error, max(freedom, 1))
+
+
+def time_blocks(times: Floats) -> Ints | None:
+    """Units for rows in time: blocks of about equally many, cut between timestamps. None if there are not two."""
+    earlier = np.searchsorted(np.sort(times), times)
+    blocks: Ints = np.unique(earlier * TIME_BLOCKS // len(times), return_inverse=True)[1]
+    return blocks if blocks.any() else None
 
 
 def wilson(share: float, reach: float, rows: float, groups: float) -> Interval:

@@ -13,6 +13,7 @@ from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import EQUAL, Floats
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.inference.intervals import by_units, time_blocks
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.scores import HeldOut
 
@@ -60,6 +61,7 @@ class PredictionIntervals:
         for half in (in_first, ~in_first):
             factors = _error_factors(sizes.take(np.flatnonzero(~half)), held_out.predicted[~half])
             normalised[half] /= _scale(factors, rows.x[half], held_out.predicted[half])
+        normalised *= _stretch(rows, normalised)
         by_unit = "rows" if data.group is None else "groups"
         split_by = by_unit if data.time is None else "time"
         factors = _error_factors(sizes, held_out.predicted)
@@ -80,6 +82,21 @@ class PredictionIntervals:
             )
         scale = _scale(self.factors, x, predicted)
         return predicted + low * scale, predicted + high * scale
+
+
+def _stretch(rows: Dataset, residuals: Floats) -> float:
+    """1 + 2/k − 2/n, for n dependent rows that are worth k independent ones.
+
+    Quantiles of k cases lie too close in: a normal case's 90% range is wider by t(k − 1)/z · √((k + 1)/(k − 1)).
+    """
+    blocks = None if rows.time is None else time_blocks(rows.time)
+    dependent = [units for units in (rows.group, blocks) if units is not None and np.ptp(units)]
+    if not dependent or not residuals.std():
+        return 1.0
+    standardised = residuals / residuals.std()
+    as_independent = by_units(standardised, rows.row_numbers).standard_error
+    largest = max(as_independent, *(by_units(standardised, units).standard_error for units in dependent))
+    return 1 + 2 * (largest**2 - as_independent**2)
 
 
 def _quantile(values: Floats, cases: int, share: float) -> float:

@@ -12,13 +12,20 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints, cross_table
 from predlearn_cli.core.dataset import Dataset
-from predlearn_cli.core.inference.intervals import Estimate, Interval, by_units, of_totals, wilson
+from predlearn_cli.core.inference.intervals import (
+    TIME_BLOCKS,
+    Estimate,
+    Interval,
+    by_units,
+    of_totals,
+    time_blocks,
+    wilson,
+)
 from predlearn_cli.core.losses import Auc, Balanced, Costs, Loss, ZeroOne
 from predlearn_cli.core.resampling.nested import OuterFold
 from predlearn_cli.core.resampling.scores import HeldOut
 
 BATCHES = 50
-TIME_BLOCKS = 10
 USUAL_UNSEEN = 1 - 0.8 * 0.8  # the share of rows that an inner model lacks, with five folds inside five
 
 
@@ -186,13 +193,7 @@ class Tested:
 
     @cached_property
     def _time_blocks(self) -> Ints | None:
-        """Each entry's block of about equally many rows, cut between timestamps; None without two such blocks."""
-        if self.data.time is None:
-            return None
-        times = self.data.time[self.held_out.rows]
-        earlier = np.searchsorted(np.sort(times), times)
-        blocks: Ints = np.unique(earlier * TIME_BLOCKS // len(times), return_inverse=True)[1]
-        return blocks if blocks.any() else None
+        return None if self.data.time is None else time_blocks(self.data.time[self.held_out.rows])
 
     def _drift(self) -> float:
         """Under `time`, the later folds' error less that of all: their models are more like the delivered one."""
