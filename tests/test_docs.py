@@ -1,18 +1,27 @@
-"""The docs are run as they are written."""
+"""The manual is run as it is written."""
 
 import re
-import shutil
+from pathlib import Path
 
 import pytest
 import yaml
 
 from docs import generate
+from predlearn_cli.learners.registry import built_in
 
+DOCS = generate.ROOT / "docs"
 each_page = pytest.mark.parametrize("page", generate.PAGES, ids=lambda page: page.name)
 
 
+@pytest.fixture(autouse=True)
+def reader(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # so that `cli`, which does the same, restores the first folder
+    with generate.as_a_reader(tmp_path):
+        yield
+
+
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    return [text for kind, text in generate.BLOCK.findall(page.read_text("utf-8")) if kind == language]
 
 
 def rounded(text):
@@ -20,16 +29,29 @@ def rounded(text):
     return re.sub(r"\d\.\d{9,}", lambda number: f"{float(number[0]):.6f}", text)
 
 
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @each_page
-def test_tables_and_shown_output_are_current_and_every_command_runs(page, tmp_path):
+def test_tables_and_shown_output_are_current_and_every_command_runs(page):
     text = page.read_text("utf-8")
-    assert rounded(generate.with_output(generate.with_tables(text), tmp_path)) == rounded(text), "run `make docs`"
+    assert rounded(generate.rewritten(text)) == rounded(text), "run `make docs`"
 
 
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+def test_the_readme_lists_every_page():
+    readme = (generate.ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in DOCS.glob("*.md") if f"](docs/{page.name}) |" not in readme] == []
 
 
 @pytest.mark.parametrize(
@@ -41,27 +63,34 @@ def test_configs_run(cli, config):
     assert cli.record("cv", cli.write(config, "c.yaml"))["candidates"]
 
 
-def test_the_workflow_gates_and_writes_a_summary(tmp_path):
-    page = generate.ROOT / "docs" / "ci.md"
-    generate.with_output(page.read_text("utf-8"), tmp_path)
-    gate = yaml.safe_load(blocks(page, "yaml")[0])["jobs"]["test-error"]["steps"][-1]["run"]
-    generate.shell(gate, tmp_path)
-    assert "Gate against passed" in (tmp_path / "summary.md").read_text("utf-8")
+def test_the_workflow_gates_and_writes_a_summary(monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    page = DOCS / "ci.md"
+    generate.rewritten(page.read_text("utf-8"))
+    gate = yaml.safe_load(blocks(page, "yaml")[-1])["jobs"]["test-error"]["steps"][-1]["run"]
+    generate.run(gate)
+    assert "Gate against passed" in Path("summary.md").read_text("utf-8")
     with pytest.raises(RuntimeError, match="Gate max-error failed"):
-        generate.shell(gate.replace("0.3", "0.1"), tmp_path)
+        generate.run(gate.replace("0.3", "0.1"))
 
 
 def test_every_warning_is_documented():
     source = "".join(file.read_text("utf-8") for file in (generate.ROOT / "predlearn_cli").rglob("*.py"))
     codes = set(re.findall(r'Notice\(\s*"([a-z-]+)"', source))
-    manual = (generate.ROOT / "docs" / "commands.md").read_text("utf-8")
-    assert len(codes) > 5 and [code for code in codes if f"| `{code}` |" not in manual] == []
+    manual = (DOCS / "commands.md").read_text("utf-8")
+    assert len(codes) > 5
+    assert [code for code in codes if f"| `{code}` |" not in manual] == []
+
+
+def test_every_learner_is_in_the_readme_and_has_a_definition():
+    readme = (generate.ROOT / "README.md").read_text("utf-8")
+    written_by_hand = generate.GENERATED.sub("", (DOCS / "learners.md").read_text("utf-8"))
+    for text in (readme, written_by_hand):
+        assert [name for name in built_in() if f"`{name}`" not in text] == []
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_runs(cli, page):
-    shutil.copy(generate.ROOT / "datasets" / "haberman.csv", "patients.csv")
-    code = "".join(blocks(generate.ROOT / page, "python"))
+def test_the_python_runs(page):
     names = {}
-    exec(code, names)
+    exec("".join(blocks(generate.ROOT / page, "python")), names)
     assert 0.15 < names["result"].delivered.test_error < 0.3
