@@ -20,6 +20,8 @@ MIN_COPIED_SHARE = 0.03  # of a class's rows; fewer cannot move its error by mor
 MIN_ORIGINALS = 3  # one or two rows that repeat are more often a default, such as all zeros
 EXCESS = 3  # times as many repeated rows as chance explains
 MAX_TALLY = 50  # distinct rows; fewer may be too few to have near neighbours
+MIN_RESAMPLED = 10  # distinct rows of a class
+RESAMPLED_SHARE = 0.7  # of a class's distinct rows repeat once it is drawn to a little over twice its size
 MIN_MULTIPLIED = 16  # so many rows all repeat an even number of times by a chance of 2^-16
 
 
@@ -38,7 +40,10 @@ def copied_rows(data: Dataset, compared: Ints) -> Ints | None:
     is_repeated = (counts > 1) & ~_is_default(counts)
     is_copied = np.zeros(len(distinct), dtype=bool)
     if not _is_tally(counts):
-        is_copied = is_repeated & _beyond_chance(data, compared, distinct, counts, is_repeated, classes)[classes]
+        has_copies = _beyond_chance(data, compared, distinct, counts, is_repeated, classes)
+        for suspect in np.flatnonzero(_repeat_throughout(counts, classes) & ~has_copies):
+            has_copies[suspect] = _are_scattered(_cells(data, distinct[classes == suspect], compared))
+        is_copied = is_repeated & has_copies[classes]
     originals = np.zeros(len(data), dtype=int)  # how many rows each set of equal rows was before it was copied
     originals[distinct] = np.where(is_copied, 1, counts // _multiples(counts, classes)[classes])
     source = _dealt_among(first, originals)
@@ -106,10 +111,9 @@ def _beyond_chance(
     verdict = judged(np.zeros(len(rows)))
     if not verdict.any():
         return verdict
-    cells = _joined_indicators(np.column_stack([data.x[np.ix_(distinct, compared)], data.y[distinct]]))
+    cells = _cells(data, distinct, compared)
     chances = np.zeros(len(distinct))
-    everything = np.arange(len(distinct))
-    for j, near, keys in _equal_but_for_one(cells, everything, 0, cells.shape[1], np.zeros(len(cells), np.uint64)):
+    for j, near, keys in _near_rows(cells):
         # Rows that differ in the target alone show that the design repeats its cases.
         is_target = j == cells.shape[1] - 1
         chances[near] = np.maximum(chances[near], 0.5 if is_target else _chance_of_repeat(cells[:, j], near, keys))
@@ -117,6 +121,29 @@ def _beyond_chance(
         if not verdict.any():
             break
     return verdict
+
+
+def _repeat_throughout(counts: Ints, classes: Ints) -> Bools:
+    """For each class, whether most of its rows repeat, and far more often than those of the most varied class."""
+    sizes = np.bincount(classes)
+    share_repeated = np.bincount(classes, counts > 1) / sizes
+    copies_per_row = np.bincount(classes, counts - 1) / sizes
+    is_frequent = copies_per_row > EXCESS * copies_per_row[sizes.argmax()]
+    verdict: Bools = (sizes >= MIN_RESAMPLED) & (share_repeated >= RESAMPLED_SHARE) & is_frequent
+    return verdict
+
+
+def _are_scattered(cells: Floats) -> bool:
+    """Whether, in every column, most of these distinct rows lack a row that differs from them in it alone.
+
+    Chance repeats nearly all of a class's rows only once they fill their region, and then they have such neighbours.
+    """
+    return all(2 * len(near) <= len(cells) for _, near, _ in _near_rows(cells))
+
+
+def _cells(data: Dataset, rows: Ints, compared: Ints) -> Floats:
+    """The compared features, and then the target."""
+    return _joined_indicators(np.column_stack([data.x[np.ix_(rows, compared)], data.y[rows]]))
 
 
 def _joined_indicators(cells: Floats) -> Floats:
@@ -133,12 +160,17 @@ def _joined_indicators(cells: Floats) -> Floats:
     return cells if is_kept.all() else cells[:, is_kept]
 
 
+def _near_rows(cells: Floats) -> Iterator[tuple[int, Ints, Ints]]:
+    """For each column: the rows that some other row equals in all the rest, and the fingerprints of that rest."""
+    return _equal_but_for_one(cells, np.arange(len(cells)), 0, cells.shape[1], np.zeros(len(cells), np.uint64))
+
+
 def _equal_but_for_one(
     cells: Floats, rows: Ints, start: int, stop: int, keys: Ints
 ) -> Iterator[tuple[int, Ints, Ints]]:
-    """For each column: the rows that some other row equals in all the rest, and the fingerprints of that rest.
+    """The near rows for the columns start:stop. `keys` covers the columns outside them.
 
-    `keys` covers the columns outside start:stop. Such rows agree wholly on one half of those within, which few rows do.
+    Such rows agree wholly on one half of the columns within, which few rows do.
     """
     if stop - start == 1:
         yield start, rows, keys

@@ -52,6 +52,22 @@ def test_a_rare_class_drawn_again_and_again(table):
     assert_groups_are(study_of(frame, ignore=["origin"]), frame.origin)
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("columns", "levels"), [(10, 2), (8, 2), (6, 3), (4, 5)])
+def test_a_class_oversampled_on_coarse_columns(columns, levels, seed):
+    table = pd.DataFrame(np.random.default_rng(seed).integers(0, levels, (440, columns))).add_prefix("c")
+    drawn = table[400:].sample(400, replace=True, random_state=seed)
+    group = study_of(joined(table[:400].assign(y="no"), drawn.assign(y="yes"))).data.group
+    assert pd.Series(group[400:]).groupby(drawn.index).nunique().max() == 1
+
+
+def uniform_class():
+    """The healthy differ in four symptoms only, so each of their rows is common."""
+    symptoms = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (800, 10))).add_prefix("c")
+    symptoms.iloc[400:, 4:] = 0
+    return symptoms.assign(y=["ill"] * 400 + ["healthy"] * 400)
+
+
 def test_a_table_drawn_with_replacement_to_ten_times_its_size():
     frame = noise(100).assign(origin=range(100)).sample(1000, replace=True, random_state=0, ignore_index=True)
     assert_groups_are(study_of(frame, ignore=["origin"]), frame.origin)
@@ -77,10 +93,11 @@ def correlated():
         pd.get_dummies(labels(400, 4, 5).drop(columns="y"), dtype=int).assign(y=lambda f: f.c0_a + 2 * f.c1_b),
         noise(800, 1).round(2),
         correlated(),
+        uniform_class(),
         joined(noise(300), pd.DataFrame({"x0": [0] * 100, "x1": 0, "x2": 0, "y": "no"})),
         joined(noise(300), noise(300)[:2]),
     ],
-    ids=["haberman", "votes", "tally", "one-hot", "one column", "correlated", "zeros", "strays"],
+    ids=["haberman", "votes", "tally", "one-hot", "one column", "correlated", "uniform class", "zeros", "strays"],
 )
 def test_natural_repeats_are_left_alone(frame):
     assert frame.duplicated().any() and study_of(frame).data.group is None
