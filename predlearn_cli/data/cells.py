@@ -106,6 +106,7 @@ class Sheet:
     has_header: bool = True
     target: str | None = None  # the format's own
     shape: tuple[int, ...] = ()  # of one row, where columns are named by their place in an array
+    empty_lines: Sequence[int] = ()  # of the rows of empty cells, which are left out but count when rows are numbered
 
 
 def tidy(text: str) -> str:

@@ -14,13 +14,6 @@ from predlearn_cli.data.columns.totals import totals_rows
 
 
 @dataclass(frozen=True)
-class NumberedSheet(Sheet):
-    """A sheet whose rows of empty cells were left out, but count when its rows are numbered."""
-
-    empty_lines: Sequence[int] = ()
-
-
-@dataclass(frozen=True)
 class Table:
     columns: list[Column]
     row_numbers: Ints  # from 1; a number that is passed over belongs to a row of empty cells
@@ -29,6 +22,7 @@ class Table:
     target: str | None  # the format's own
     shape: tuple[int, ...]
     hashes: dict[str, str] = field(default_factory=dict)
+    empty_lines: Sequence[int] = ()  # of the rows of empty cells
 
     @staticmethod
     def of(source: str, sheet: Sheet, reading: Reading, hashes: dict[str, str]) -> "Table":
@@ -46,11 +40,11 @@ class Table:
             )
         numbers = np.arange(len(columns[0])) + 1
         notes = list(sheet.notes)
-        if isinstance(sheet, NumberedSheet) and sheet.lines is not None:
+        if sheet.empty_lines and sheet.lines is not None:
             numbers += np.searchsorted(sheet.empty_lines, sheet.lines)
             if among := int(numbers[-1]) - len(numbers):
                 notes.append(_passed_over(among))
-        return Table(columns, numbers, notes, sheet.has_header, sheet.target, sheet.shape, hashes)
+        return Table(columns, numbers, notes, sheet.has_header, sheet.target, sheet.shape, hashes, sheet.empty_lines)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -84,16 +78,19 @@ class Table:
 
     def with_empty_rows(self) -> "Table":
         """With its rows of empty cells back in their places: they are no cases to learn from, but need an answer."""
-        count = int(self.row_numbers[-1])
-        if count == len(self) or self.context.lines is None:
+        if not self.empty_lines or self.context.lines is None:
             return self
-        numbers = np.arange(count) + 1
-        below = np.searchsorted(self.row_numbers, numbers)  # the row itself, or the next one that is filled
-        distance = self.row_numbers[below] - numbers
-        context = replace(self.context, lines=self.context.lines[below] - distance)
-        columns = [Column(_emptied(column.cells, below, distance > 0), context) for column in self.columns]
-        notes = [note for note in self.notes if note != _passed_over(count - len(self))]
-        return replace(self, columns=columns, row_numbers=numbers, notes=notes)
+        lines = np.union1d(self.context.lines, self.empty_lines)
+        is_empty = np.isin(lines, self.empty_lines)
+        rows = np.cumsum(~is_empty) - 1  # a filled row's place among the filled ones
+        context = replace(self.context, lines=lines)
+        return replace(
+            self,
+            columns=[Column(_emptied(column.cells, rows, is_empty), context) for column in self.columns],
+            row_numbers=np.arange(len(lines)) + 1,
+            notes=[note for note in self.notes if note != _passed_over(int(self.row_numbers[-1]) - len(self))],
+            empty_lines=(),
+        )
 
 
 def _passed_over(count: int) -> str:

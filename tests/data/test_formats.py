@@ -151,6 +151,13 @@ def test_workbooks_from_other_writers(cli, change):
         assert texts(path) == {"day": ["2024-01-02T03:00:00"], "y": ["two"]}
 
 
+def test_dates_and_durations_in_a_strict_workbook(cli):
+    path = workbook(a=[["day", "took"], [1, 2]])
+    day = ('t="n"><v>1<', 't="d"><v>2024-01-02<')
+    took = ('t="n"><v>2<', 't="d"><v>PT36H0M0S<')
+    assert texts(rewritten(path, day, took)) == {"day": ["2024-01-02"], "took": ["1.5"]}
+
+
 def test_a_workbook_that_counts_days_from_1904(cli):
     path = rewritten(workbook(a=[["day"], [datetime(2000, 1, 1)]]), ("<workbookPr ?/>", '<workbookPr date1904="1"/>'))
     assert texts(path) == {"day": ["2004-01-02"]}

@@ -19,10 +19,9 @@ from predlearn_cli.data.formats.block import Block
 from predlearn_cli.data.formats.bulk import Bulk
 from predlearn_cli.data.formats.dialect import MAX_LINE, find_separator, split
 from predlearn_cli.data.formats.header import Row
-from predlearn_cli.data.formats.layout import HEAD, ROW_NAMES, Layout, filled_rows, find_layout, is_filled
+from predlearn_cli.data.formats.layout import HEAD, ROW_NAMES, Layout, blank_sheet, filled_rows, find_layout, is_filled
 from predlearn_cli.data.formats.plain import convert_by_arrow, convert_by_numpy
 from predlearn_cli.data.formats.source import Source, refuse_large_table
-from predlearn_cli.data.table import NumberedSheet
 
 LARGE_BYTES = 5_000_000  # from which importing pyarrow pays
 PIECE = 1 << 19  # characters that are cut at once
@@ -69,16 +68,19 @@ def read_delimited(source: Source, reading: Reading) -> Sheet:
     most_rows = 1 + min(source.survey.lines, source.survey.size // layout.named_width)
     refuse_large_table(source.name, most_rows - 1, len(layout.names))
     body = _Body(source, reading, separator, layout, rows, next_line)
+    if not layout.has_filled_rows:
+        deque(body.blocks(), maxlen=0)
+        return blank_sheet(layout, body.empty_rows())
     convert = convert_by_arrow if source.survey.size >= LARGE_BYTES else convert_by_numpy
     columns, decimals = Bulk(body.blocks, most_rows, layout, reading, separator, convert).read()
-    return NumberedSheet(
+    return Sheet(
         columns,
         lines=np.concatenate(body.lines),
         notes=layout.notes,
         separator=separator,
         decimals=decimals,
         has_header=layout.header is not None,
-        empty_lines=body.empty_lines,
+        empty_lines=body.empty_rows(),
     )
 
 
@@ -109,6 +111,7 @@ class _Body:
     next_line: int  # below the head
     lines: list[Ints] = field(default_factory=list)  # by block
     empty_lines: list[int] = field(default_factory=list)
+    last_spelled: int = 0  # the last of those that shows its empty cells, as `,` and `""` do
 
     def blocks(self) -> Iterator[Block]:
         self.lines.clear()
@@ -129,6 +132,11 @@ class _Body:
                     block = self._checked(rows)
                 if block:
                     yield block
+
+    def empty_rows(self) -> list[int]:
+        """Their lines. Blank lines at the end of the file are no rows."""
+        end = max(self.last_spelled, np.concatenate(self.lines).max(initial=0))
+        return [line for line in self.empty_lines if line <= end]
 
     def _at_once(self, piece: str) -> Block | None:
         """None unless the text is regular."""
@@ -152,7 +160,10 @@ class _Body:
                 continue
             if is_filled(cells):
                 filled.append((line, cells))
-            elif len(cells) >= self.layout.named_width or width == 1:
+            elif cells:
+                self.empty_lines.append(line)
+                self.last_spelled = line
+            elif width == 1:
                 self.empty_lines.append(line)
         body = list(self.layout.body(filled))
         self.lines.append(np.array([line for line, _ in body], dtype=int))

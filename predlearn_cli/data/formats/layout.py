@@ -15,7 +15,6 @@ from predlearn_cli.data.columns.numbers import is_number
 from predlearn_cli.data.formats.header import Head, Header, preview, trimmed
 from predlearn_cli.data.formats.header import Row as Row
 from predlearn_cli.data.formats.source import refuse_large_table
-from predlearn_cli.data.table import NumberedSheet
 
 HEAD = 200  # rows that decide the layout
 ROW_NAMES = "took the first column for row names, as the header is one short"
@@ -38,6 +37,7 @@ class Layout:
     first_line: int  # that may hold data
     usual_length: int  # of a data row, trailing separators included; 0 where rows may simply end early
     notes: list[str]
+    has_filled_rows: bool = True
 
     @cached_property
     def named_width(self) -> int:
@@ -98,20 +98,37 @@ def filled_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
     return (row for row in rows if is_filled(row[1]) and not reading.skips(row[0]))
 
 
-def read_sheet(source: str, rows: Iterator[Row], reading: Reading, separator: str | None) -> Sheet:
-    """The table in filled rows of a line each. Without a `separator` they are a grid's, where a row may end early."""
+def read_sheet(source: str, rows: Iterator[Row], reading: Reading, separator: str | None, last_empty: int = 0) -> Sheet:
+    """The table in filled rows of a line each. Without a `separator` they are a grid's, where a row may end early.
+
+    It ends with the last filled row, or with the row of empty cells on the line `last_empty` if that is further down.
+    """
     head = list(islice(rows, HEAD))
     layout = find_layout(source, head, reading, is_grid=separator is None)
     body = list(layout.body(chain(head, rows)))
+    lines = np.array([line for line, _ in body], dtype=int)
+    gaps = np.setdiff1d(np.arange(layout.first_line, lines.max(initial=last_empty) + 1), lines).tolist()
+    empty_lines = [line for line in gaps if not reading.skips(line)]
+    if not body:
+        return blank_sheet(layout, empty_lines)
     columns = [
         Cells.of_text(layout.column_name(j), texts, unnamed=not layout.names[j])
         for j, texts in enumerate(zip(*(cells for _, cells in body), strict=True))
     ]
-    lines = np.array([line for line, _ in body])
-    gaps = np.setdiff1d(np.arange(layout.first_line, lines[-1]), lines).tolist()
-    empty_lines = [line for line in gaps if not reading.skips(line)]
     has_header = layout.header is not None
-    return NumberedSheet(columns, lines, layout.notes, separator, has_header=has_header, empty_lines=empty_lines)
+    return Sheet(columns, lines, layout.notes, separator, has_header=has_header, empty_lines=empty_lines)
+
+
+def blank_sheet(layout: Layout, lines: list[int]) -> Sheet:
+    """A header over nothing but the rows of empty cells on those lines, which `predict` has to answer."""
+    if not lines:
+        raise _no_rows(layout.source)
+    columns = [Cells.of_text(name, [""] * len(lines)) for name in layout.names if name]
+    return Sheet(columns, np.array(lines), layout.notes)
+
+
+def _no_rows(source: str) -> UserError:
+    return UserError("The file has a header but no rows.", "Check the export, or set `dataset.header: false`.", source)
 
 
 def find_layout(source: str, rows: Sequence[Row], reading: Reading, is_grid: bool) -> Layout:
@@ -123,12 +140,11 @@ def find_layout(source: str, rows: Sequence[Row], reading: Reading, is_grid: boo
     header = head.header(reading)
     titles = header.position if header else head.count_titles()
     body = rows[titles + (header.height if header else 0) :]
-    if not body:
-        remedy = "Check the export, or set `dataset.header: false`."
-        raise UserError("The file has a header but no rows.", remedy, source)
     notes = [f"skipped {counted(titles, 'title line')}"] if titles else []
     if header:
         return _named_layout(source, rows, header, notes, is_grid)
+    if not body:
+        raise _no_rows(source)
     notes.append("found no header, so the columns are 1, 2, …")
     return _numbered_layout(source, body, notes, is_grid)
 
@@ -154,18 +170,18 @@ def _named_layout(source: str, rows: Sequence[Row], header: Header, notes: list[
         notes.append(f"took {header.height} rows for the header, as in a survey's export")
     if is_grid:
         names += [""] * (max(len(cells) for _, cells in rows[header.position :]) - len(names))
-    elif names[0] == "#" and len(names) == _usual_length(body) + 1:  # as numpy.savetxt writes a header
+    elif names[0] == "#" and body and len(names) == _usual_length(body) + 1:  # as numpy.savetxt writes a header
         del names[0]
     elif _has_row_names(names, body):
         names.insert(0, "")
         notes.append(ROW_NAMES)
     refuse_repeated_names(names, f"{source}, line {rows[header.position][0]}")
     usual = 0 if is_grid else max(_usual_length(body), len(trimmed(names)))
-    return Layout(source, names, rows[header.position], rows[end - 1][0] + 1, usual, notes)
+    return Layout(source, names, rows[header.position], rows[end - 1][0] + 1, usual, notes, bool(body))
 
 
 def _usual_length(rows: Sequence[Row]) -> int:
-    return Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    return Counter(len(cells) for _, cells in rows).most_common(1)[0][0] if rows else 0
 
 
 def refuse_repeated_names(names: Sequence[str], place: str) -> None:

@@ -9,13 +9,13 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import Literal
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from openpyxl.utils import column_index_from_string, range_boundaries
-from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
 from openpyxl.utils.escape import unescape
 
 from predlearn_cli.data.cells import spell
@@ -48,6 +48,7 @@ class Findings:
     formulas: list[Formula] = field(default_factory=list)
     merged: list[tuple[int, int, int]] = field(default_factory=list)  # a column from 0, and its first and last lines
     has_durations: bool = False
+    last_empty: int = 0  # the last line with an empty text, as pandas writes a gap; a style alone makes no row
 
 
 class Package:
@@ -99,6 +100,8 @@ class Package:
             if text:
                 cells += [""] * (column + 1 - len(cells))
                 cells[column] = text
+            elif kind in ("s", "inlineStr"):
+                findings.last_empty = line
         return cells
 
     def _text(self, value: str, kind: str, style: str, findings: Findings) -> str:
@@ -106,6 +109,9 @@ class Package:
             return self._strings[int(value)]
         if kind == "b":
             return str(value in ("1", "true"))
+        if kind == "d" and value.startswith("PT"):  # a duration, in a strict workbook
+            findings.has_durations = True
+            return spell(from_ISO8601(value) / timedelta(days=1)).replace(".", self._decimal)
         if kind != "n":  # a formula's text, an error such as #N/A, or an ISO date
             return _unescaped(value)
         look = self._looks.get(style, "number")
