@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from predlearn_cli.core.errors import UserError
@@ -98,6 +99,41 @@ def test_a_qualtrics_export(read, head, expected):
     assert table.row_numbers.tolist() == list(range(1, 9))
 
 
+@pytest.mark.parametrize("count", [2, 30])
+def test_questions_over_nothing_but_labels(read, count):
+    table = read("Q1,Q2,Q3\nDo you smoke?,Your colour,Would you come again?\n" + rows("{d},{c},{d}", count))
+    assert names(table) == ["Q1", "Q2", "Q3"] and len(table) == count
+
+
+def test_a_second_header_over_labels_that_asks_nothing(read):
+    text = "Q1,Q2,Q3\nSmoker,Colour,Verdict\n" + rows("{d},{c},{d}", 30)
+    with pytest.raises(UserError, match=r"line 2.*second header"):
+        read(text)
+    assert len(read(text, skip=[2])) == 30 and len(read(text, header=True)) == 31
+
+
+@pytest.mark.parametrize(
+    ("first", "row"),
+    [("rare,odd,d", "{d},{c},{d}"), ("ann,Oslo,odd", "n{i},t{i},{d}"), ("Is it?,Why so?,d", "{c},{c},{d}")],
+)
+def test_an_unusual_first_case_is_a_case(read, first, row):
+    assert len(read(f"Q1,Q2,Q3\n{first}\n" + rows(row, 30))) == 31
+
+
+@pytest.mark.parametrize("title", ["", "Films\n"])
+@pytest.mark.parametrize("tags", ["{c};{d}", '"{c};{d}"', "Action|{c}|Drama", "3|01|1{i}"])
+@pytest.mark.parametrize("row", ["{x},TAGS,{i}", "{c},{d},TAGS", "TAGS,{i},{i}", "{x} {i} TAGS"])
+def test_a_separator_within_one_column_is_text(read, title, tags, row):
+    header = "p,q,r\n" if "," in row else "p q r\n"
+    table = read(title + header + rows(row.replace("TAGS", tags)))
+    assert names(table) == ["p", "q", "r"] and len(table) == 8
+
+
+@pytest.mark.parametrize("head", ["kg, net;cm, net", "Trial 7, Oslo, 2020\nkg;cm"])
+def test_commas_above_a_table_with_semicolons(read, head):
+    assert read(head + "\n" + rows("{i},5;2,5")).columns[1].numbers.tolist() == [2.5] * 8
+
+
 def test_a_surveymonkey_export(read):
     table = read("Respondent ID,Age?,Drinks?,,\n,Open-Ended Response,Tea,Milk,Other\n" + rows("11{i},3{i},Tea,,{c}"))
     assert names(table) == ["Respondent ID", "Age?", "Drinks? - Tea", "Drinks? - Milk", "Drinks? - Other"]
@@ -108,7 +144,7 @@ def test_a_surveymonkey_export(read):
     ("text", "overrides", "numbers"),
     [
         ("a,b\n-1,u\n,\n1,v\n", {}, [1, 3]),
-        ('a,b\n,\n"",""\n-1,u\n1,v\n,\n,\n', {}, [3, 4]),
+        ('a,b\n,\n"",""\n-1,u\n1,v\n\n', {}, [3, 4]),
         ("title,\n,\na,b\n\n-1,u\n\n1,v\n", {}, [1, 2]),
         ("a,b\n-1,u\nnote,\n,\n1,v\n", {"skip": [3]}, [1, 3]),
         ('a,b\n-1,"u\n\nw"\n,\n1,v\n', {}, [1, 3]),
@@ -125,12 +161,45 @@ def test_empty_rows_are_no_cases_but_keep_their_numbers(read, text, overrides, n
     assert ("empty row" in str(table.notes)) == (numbers != [1, 2]) and "empty row" not in str(whole.notes)
 
 
+@pytest.mark.parametrize(
+    ("text", "filled", "count"),
+    [
+        ("a,b\n,\n1,0\n,\n,\n", [2], 4),
+        ("a,b\n1,0\n,", [1], 2),
+        ("a\tb\r\n1\t0\r\n\t\r\n\r\n", [1], 2),
+        ("a,b\n1,0\n\n \n\x1a", [1], 1),
+        ('a\n1\n2\n""\n', [1, 2], 3),
+        ('a\n1\n\n""\n\n  \n', [1], 3),
+        ("a,b\n" + "1,0\n" * 300 + ",\n", list(range(1, 301)), 301),
+    ],
+    ids=range(7),
+)
+def test_empty_cells_at_the_end_are_a_row_and_blank_lines_are_not(read, text, filled, count):
+    table = read(text)
+    assert table.row_numbers.tolist() == filled
+    whole = table.with_empty_rows()
+    assert whole.row_numbers.tolist() == list(range(1, count + 1))
+    assert whole.row_numbers[~np.isnan(whole.columns[0].numbers)].tolist() == filled
+
+
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"]])
+@pytest.mark.parametrize("values", [[np.nan, 1, np.nan, 2, np.nan, np.nan], [np.nan, np.nan]])
+def test_every_row_that_pandas_saves_is_there(read, columns, values):
+    frame = pd.DataFrame(dict.fromkeys(columns, values))
+    frame.to_excel(file := io.BytesIO(), index=False, engine="openpyxl")
+    for table in (read(file.getvalue(), "t.xlsx"), read(frame.to_csv(index=False))):
+        assert names(table) == columns
+        np.testing.assert_array_equal(table.with_empty_rows().columns[0].numbers, values)
+
+
 def test_an_empty_row_in_a_workbook(read):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in (["a", "b"], [1, 2], [], [3, 4]):
         book.active.append(row)
+    book.active["A9"].number_format = "0.00"
     book.save(file)
-    assert read(file.getvalue(), "t.xlsx").row_numbers.tolist() == [1, 3]
+    table = read(file.getvalue(), "t.xlsx")
+    assert table.row_numbers.tolist() == [1, 3] and len(table.with_empty_rows()) == 3
 
 
 @pytest.mark.parametrize("between", ["", "\n", rows("{i},{c}", 3000)])

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.data.cells import Reading
+from predlearn_cli.data.cells import Reading, tidy
 from predlearn_cli.data.columns.numbers import is_number
 from predlearn_cli.data.formats.header import Row, has_number
 from predlearn_cli.data.formats.layout import filled_rows
@@ -26,7 +26,8 @@ def split(
 ) -> tuple[list[Row], int]:
     """The records that start in `lines`, empty ones too, and the number of the next line.
 
-    Lines are taken from `below` only to finish a quoted cell. A code fence and Excel's `sep=` line have no cells.
+    Lines are taken from `below` only to finish a quoted cell. A blank line, a code fence and Excel's `sep=` line have
+    no cells.
     """
     if separator == SPACES:
         rows = list(enumerate(map(_words, lines), first))
@@ -78,7 +79,8 @@ def _records(
         if len(taken) > start + 1 and _swallows_rows(taken[start:], cells, separator):
             place = f"{source}, line {first + start}"
             raise UserError("A quote opens here and takes in the rows below.", "Close it, or remove it.", place)
-        rows.append((first + start, cells))
+        is_blank = len(cells) == 1 and not tidy(taken[start])
+        rows.append((first + start, [] if is_blank else cells))
     return rows, first + len(taken)
 
 
@@ -144,11 +146,19 @@ def _misfits(rows: list[list[str]], separator: str) -> int | None:
 
 
 def _leftovers(rows: list[list[str]], separator: str) -> float:
-    """A penalty if the cells of every later row still hold a likelier separator."""
+    """A penalty if the cells of every later row still hold a likelier separator, unless a header shows it is text."""
     if separator not in (",", SPACES):
         return 0
     others = r"[;|\t]" if separator == "," else r"[;|]|,\D|\D,"
-    return len(rows) / 2 * all(any(re.search(others, cell) for cell in cells) for cells in rows[len(rows) // 2 :])
+
+    def holds_other(cells: list[str]) -> bool:
+        return any(re.search(others, cell) for cell in cells)
+
+    if not all(map(holds_other, rows[len(rows) // 2 :])):
+        return 0
+    has_header = any(len(cells) == len(rows[-1]) and not holds_other(cells) for cells in rows)
+    is_telling = separator == "," or has_number(rows[-1])  # any title has spaces
+    return 0 if has_header and is_telling else len(rows) / 2
 
 
 def _is_one_column_of_decimals(rows: list[list[str]], reading: Reading, source: str) -> bool:

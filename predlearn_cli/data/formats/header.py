@@ -1,6 +1,7 @@
 """Which of a file's first rows name the columns, if any do."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from predlearn_cli.data.columns.numbers import is_number
 
 Row = tuple[int, list[str]]  # a line number, and its cells
 MOST_TITLES = 50
+RARE_ROW = 0.002  # a chance below which a row of labels is not believed to be a case
 MOST_COLUMNS = 500  # that are looked at, cell by cell
 _YEAR = re.compile(r"(1[89]|20)\d\d(\.0)?|2100")
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")  # Qualtrics
@@ -61,7 +63,10 @@ class Head:
             position = self._by_look(is_certain=bool(reading.header))
         if position is None:
             return None
-        return Header(position, self.rows[position], 1 + _count_question_rows(self.rows[position:]))
+        height = 1 + _count_question_rows(self.rows[position:])
+        if not reading.header:
+            self._refuse_second_header(position + height)
+        return Header(position, self.rows[position], height)
 
     def _by_name(self, expected: Sequence[str]) -> int | None:
         # A headerless file's columns are named 1, 2, …, which proves nothing when found among its numbers.
@@ -106,6 +111,15 @@ class Head:
     def _coverage(self, i: int) -> int:
         """How many columns the row would name. The top left cell may be blank."""
         return self.filled[i] + (not self.rows[i][0].strip())
+
+    def _refuse_second_header(self, i: int) -> None:
+        """Among numbers it would stand out by its words; among labels, only by having none that recurs."""
+        if i < len(self.rows) and not any(self.is_data[i:]) and _chance_of_labels(self.rows[i:]) < RARE_ROW:
+            raise UserError(
+                f"This row looks like a second header, as no other row has its labels: {preview(self.rows[i])}.",
+                f"Set `dataset.skip: [{self.lines[i]}]`; or, if it is a case, `dataset.header: true`.",
+                f"{self.source}, line {self.lines[i]}",
+            )
 
     def _refuse_counting_row(self, i: int) -> None:
         """A data frame without names is saved under the header 0, 1, 2, …"""
@@ -159,6 +173,18 @@ def _labels_recur(rows: Sequence[list[str]]) -> bool:
     return 2 * sum(votes) > len(votes)
 
 
+def _chance_of_labels(rows: Sequence[list[str]]) -> float:
+    """That a case has a label of its own in every column, as the first row does; 1 if it does not."""
+    chance = 1.0
+    for top, below in _columns(rows):
+        labels = Counter(map(name_key, below))
+        if top in MISSING or name_key(top) in labels:
+            return 1.0
+        # As Good and Turing: a new label is about as likely as one that was seen just once.
+        chance *= (list(labels.values()).count(1) + 1) / (len(below) + 1)
+    return chance if len(rows[0]) > 1 else 1.0
+
+
 def _count_question_rows(rows: Sequence[list[str]]) -> int:
     """Under the names, Qualtrics writes the questions, and in a text file then a row of its own keys."""
     for i, cells in enumerate(rows[1:3], 1):
@@ -166,9 +192,17 @@ def _count_question_rows(rows: Sequence[list[str]]) -> int:
             return i
     if len(rows) < 3 or has_number(rows[1]) or rows[1] == rows[0]:
         return 0
+    columns = _columns(rows[1:])
+    questions = [top for top, below in columns if _is_question(top) and not any(map(_is_question, below))]
+    if len(questions) > 1 and not any(top in below for top, below in columns if top):
+        return 1
     # The first few are the names again, as 'Start Date' under 'StartDate'.
     echoes = [top for top, (first, *rest) in _columns(rows) if top and _bare(first) == _bare(top) and first not in rest]
     return int(len(echoes) > 2)
+
+
+def _is_question(text: str) -> bool:
+    return " " in text and text.endswith("?")
 
 
 def _bare(name: str) -> str:
