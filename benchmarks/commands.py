@@ -2,15 +2,12 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -23,28 +20,40 @@ PATIENCE = 30  # seconds after which no further turn starts
 @dataclass(frozen=True, order=True)
 class Measured:
     seconds: float
+    processor_seconds: float
     megabytes: float
     printed: str
 
-
-def measure(arguments: list, folder: Path) -> Measured:
-    """One run of Python."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], cwd=folder, stdout=subprocess.PIPE, text=True) as run:
-        printed = run.stdout.read()
-        _, status, usage = os.wait4(run.pid, 0)
-        run.returncode = os.waitstatus_to_exitcode(status)
-    if run.returncode:
-        raise subprocess.CalledProcessError(run.returncode, arguments)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Measured(time.perf_counter() - start, peak / 1e6, printed)
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s ({self.processor_seconds:.2f} s of processor time), {self.megabytes:.0f} MB"
 
 
-def write_apart(write: Callable[[Path], None], file: Path) -> None:
-    """In another process, because a child's peak memory starts from its parent's."""
-    writer = get_context("spawn").Process(target=write, args=[file])
-    writer.start()
-    writer.join()
+# A child's peak memory starts from its parent's, so a small process stands between.
+GO_BETWEEN = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+try:
+    run = subprocess.run([sys.executable, *sys.argv[2:]], capture_output=True, text=True, timeout=float(sys.argv[1]))
+except subprocess.TimeoutExpired:
+    sys.exit()
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+figures = [time.perf_counter() - start, used.ru_utime + used.ru_stime, peak, run.stdout]
+print(json.dumps([run.returncode, run.stderr, figures]))
+"""
+
+
+def measure(arguments: list, folder: Path, limit: float = 3600) -> Measured:
+    """One run of Python. Raises TimeoutExpired after `limit` seconds, and CalledProcessError if it fails."""
+    answer = subprocess.check_output([sys.executable, "-c", GO_BETWEEN, *map(str, [limit, *arguments])], cwd=folder)
+    if not answer:
+        raise subprocess.TimeoutExpired(arguments, limit)
+    status, complaint, figures = json.loads(answer)
+    if status:
+        failure = subprocess.CalledProcessError(status, arguments)
+        failure.add_note(complaint)
+        raise failure
+    return Measured(*figures)
 
 
 @dataclass(frozen=True)
@@ -221,20 +230,23 @@ WORKLOADS = {
 }
 
 
-def compare(workload: Workload, folder: Path) -> None:
-    """The two sides take turns, so that both meet any noise, and each is given its quickest."""
-    write_apart(workload.write, folder / workload.config["dataset"]["path"])
-    (folder / "config.yaml").write_text(json.dumps(workload.config))
-    command = ["-m", "predlearn_cli", "cv", "config.yaml", "--jobs", CORES, "--quiet", "--format", "json"]
-    script = ["-W", "ignore", "-c", workload.script]
+def quickest(sides: list[list], folder: Path) -> list[Measured]:
+    """Each side's best run. They take turns, so that all meet any noise."""
     turns = []
     while len(turns) < TURNS and sum(run.seconds for turn in turns for run in turn) < PATIENCE:
-        turns.append([measure(command, folder), measure(script, folder)])
-    ours, theirs = map(min, zip(*turns, strict=True))
+        turns.append([measure(arguments, folder) for arguments in sides])
+    return [min(runs) for runs in zip(*turns, strict=True)]
+
+
+def compare(workload: Workload, folder: Path) -> None:
+    workload.write(folder / workload.config["dataset"]["path"])
+    (folder / "config.yaml").write_text(json.dumps(workload.config))
+    command = ["-m", "predlearn_cli", "cv", "config.yaml", "--jobs", CORES, "--quiet", "--format", "json"]
+    ours, theirs = quickest([command, ["-W", "ignore", "-c", workload.script]], folder)
     error = min(point["cv_error"] for point in json.loads(ours.printed)["candidates"][0]["curve"])
     print(f"{workload.about}: {theirs.seconds / ours.seconds:.2f}×")
     for name, run, least in (("predlearn cv", ours, error), (workload.peer, theirs, float(theirs.printed))):
-        print(f"  {name}: {run.seconds:.2f} s, {run.megabytes:.0f} MB, least CV error {least:.4f}", flush=True)
+        print(f"  {name}: {run}, least CV error {least:.4f}", flush=True)
 
 
 def main() -> None:

@@ -1,12 +1,12 @@
 """The lasso against its peers, on 100 values of λ and the same 10 folds: python -m benchmarks.lasso [WORKLOAD ...]
 
 Every side also fits all rows, and its held-out errors are compared with ours. Peers keep their default tolerances.
+A logistic peer is stopped once it has taken `PEER_LIMIT` times as long as we did.
 """
 
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 import warnings
@@ -20,8 +20,9 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import PredefinedSplit
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import ratio, timed
-from benchmarks.workloads import CORES, dataset
+from benchmarks.commands import CORES, quickest
+from benchmarks.speed import timed
+from benchmarks.workloads import dataset
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.preprocessing import Preprocess
@@ -32,6 +33,7 @@ from predlearn_cli.learners.lasso import Lasso
 
 FOLDS = 10
 AGREEMENT = 0.02  # the peers stop short of the optimum
+PEER_LIMIT = 20
 
 SCRIPT = """
 import sys
@@ -64,13 +66,6 @@ for _ in range(3):
 print(json.dumps([min(times), curve[::-1].tolist()]))
 """
 
-# A child's peak memory starts from its parent's, so a small process stands between.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
-"""
-
 
 class Problem:
     """Twenty of the correlated, standardised columns matter. The grid has the usual depth for its shape."""
@@ -95,10 +90,10 @@ class Problem:
             self.seconds, self.errors = timed(lambda: validation.curve(self.data).cv_error)
         print(f"lasso, {task}, {rows:,} × {columns:,}: {self.seconds:.3f} s", flush=True)
 
-    def report(self, peer, seconds, errors, target):
+    def report(self, peer, seconds, errors):
         gap = np.abs(errors / self.errors - 1).max()
         verdict = f"errors within {gap:.0e}" + (", DISAGREES" if gap > AGREEMENT else "")
-        print(f"  {ratio(seconds / self.seconds, target)}  {peer}: {seconds:.3f} s, {verdict}", flush=True)
+        print(f"  {seconds / self.seconds:8.2f}×  {peer}: {seconds:.3f} s, {verdict}", flush=True)
 
     def save(self, folder):
         file = folder / "data.npz"
@@ -106,45 +101,42 @@ class Problem:
         return file
 
 
-def against_lasso_cv(problem, target):
+def against_lasso_cv(problem):
     model = LassoCV(alphas=problem.penalties, cv=problem.split, n_jobs=CORES)
     with threadpool_limits(1):  # its folds use the cores
         seconds, errors = timed(lambda: model.fit(problem.x, problem.y).mse_path_.mean(axis=1)[::-1])
-    problem.report("LassoCV", seconds, errors, target)
+    problem.report("LassoCV", seconds, errors)
 
 
-def output(*command):
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
-
-
-def whole_commands(problem, file):
+def whole_commands(file):
     config = file.with_name("config.yaml")
-    grid = {"lambda": problem.penalties.tolist()}
+    arrays = np.load(file)
+    grid = {"lambda": arrays["penalties"].tolist()}
     settings = {"dataset": {"path": str(file)}, "learner": "lasso", "grid": grid, "cv": {"folds": FOLDS}}
     config.write_text(json.dumps(settings))
-    command = [sys.executable, "-m", "predlearn_cli", "cv"]
-    ours, _ = timed(partial(output, *command, config, "--jobs", CORES))
-    theirs, _ = timed(partial(output, sys.executable, "-c", SCRIPT, file, CORES))
-    print(f"  {ratio(theirs / ours, 2)}  a whole LassoCV script: {theirs:.3f} s, against our command's {ours:.3f} s")
-    peak = int(output(sys.executable, "-c", PEAK, *command, config, "--jobs", CORES))
-    start_up = int(output(sys.executable, "-c", PEAK, *command, "sparse-lasso"))
-    print(f"  {(peak - start_up) / problem.x.nbytes:8.2f}× the data in memory, beyond start-up (target: at most 4×)")
+    ours, start_up = (["-m", "predlearn_cli", "cv", name, "--jobs", CORES, "--quiet"] for name in (config, "haberman"))
+    sides = [ours, ["-W", "ignore", "-c", SCRIPT, file, CORES], start_up]
+    ours, theirs, start_up = quickest(sides, file.parent)
+    print(f"  {theirs.seconds / ours.seconds:8.2f}×  a whole LassoCV script: {theirs}; our command: {ours}")
+    memory = (ours.megabytes - start_up.megabytes) * 1e6 / arrays["X"].nbytes
+    print(f"  {memory:8.2f}× the data in memory, beyond start-up", flush=True)
 
 
 def tall(folder, arguments):
     problem = Problem(100_000, 100)
-    against_lasso_cv(problem, 10)
-    whole_commands(problem, problem.save(folder))
+    against_lasso_cv(problem)
+    whole_commands(problem.save(folder))
 
 
 def wide(folder, arguments):
     problem = Problem(200, 10_000)
     file = problem.save(folder)
-    against_lasso_cv(problem, 5)
+    against_lasso_cv(problem)
     if arguments.adelie:
-        seconds, errors = json.loads(output(arguments.adelie, "-c", ADELIE, file))
-        problem.report("adelie", seconds, np.array(errors), 1)
-    whole_commands(problem, file)
+        printed = subprocess.check_output([arguments.adelie, "-c", ADELIE, file])
+        seconds, errors = json.loads(printed)
+        problem.report("adelie", seconds, np.array(errors))
+    whole_commands(file)
 
 
 def logistic(folder, arguments):
@@ -152,21 +144,28 @@ def logistic(folder, arguments):
     x, y = problem.x, problem.y
     everything = np.arange(len(y))
 
-    def errors(solver, split):
+    def errors(solver, deadline, split):
         train, test = split
         # liblinear penalises the intercept, unless its column is made long.
         model = LogisticRegression(l1_ratio=1, solver=solver, warm_start=True, intercept_scaling=100)
         found = []
         for penalty in problem.penalties[::-1]:
+            if time.perf_counter() > deadline:
+                raise TimeoutError
             model.set_params(C=1 / (len(train) * penalty)).fit(x[train], y[train])
             found.append(log_loss(y[test], model.predict_proba(x[test]), labels=[0, 1]))
         return found[::-1]
 
-    for solver in ["liblinear", "saga"] if arguments.saga else ["liblinear"]:
+    splits = [*problem.split.split(), (everything, everything)]
+    for solver in ["liblinear", "saga"]:
         start = time.perf_counter()
-        with threadpool_limits(1), ThreadPoolExecutor(CORES) as pool:
-            curves = list(pool.map(partial(errors, solver), [*problem.split.split(), (everything, everything)]))
-        problem.report(solver, time.perf_counter() - start, np.mean(curves[:-1], axis=0), 3)
+        try:
+            with threadpool_limits(1), ThreadPoolExecutor(CORES) as pool:
+                curves = list(pool.map(partial(errors, solver, start + PEER_LIMIT * problem.seconds), splits))
+        except TimeoutError:
+            print(f"  over {PEER_LIMIT}×  {solver}: stopped after {time.perf_counter() - start:.0f} s", flush=True)
+        else:
+            problem.report(solver, time.perf_counter() - start, np.mean(curves[:-1], axis=0))
 
 
 WORKLOADS = {"tall": tall, "wide": wide, "logistic": logistic}
@@ -176,7 +175,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--adelie", metavar="PYTHON", help="a Python that has adelie, which needs NumPy 1")
-    parser.add_argument("--saga", action="store_true", help="also run scikit-learn's other L1 solver, for minutes")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,110 +1,115 @@
-"""Time and peak memory of whole commands as the rows grow: python -m benchmarks.scale [load] [million] [growth]"""
+"""Time and peak memory of whole commands as the data grows: python -m benchmarks.scale [load] [million] [growth]"""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from multiprocessing import get_context
+from functools import partial
 from pathlib import Path
 
-PENALTIES = {"lambda": {"from": 0.01, "to": 1e4, "count": 20, "log": True}}
-LEARNERS = {  # the target, the features, and the grid
-    "linear": ("y", 8, None),
-    "polynomial": ("y", 3, {"degree": {"from": 1, "to": 5}}),
-    "basis": ("y", 3, {"terms": {"from": 1, "to": 10}}),
-    "ridge": ("y", 8, PENALTIES),
-    "linear-gd": ("y", 8, {"steps": [1, 10, 100, 1000]}),
-    "piecewise": ("y", 1, {"segments": {"from": 1, "to": 4}}),
-    "knn": ("y", 4, {"k": {"from": 1, "to": 50}}),
-    "logistic": ("class", 8, PENALTIES),
-    "logistic-gd": ("class", 8, {"steps": [1, 10, 100]}),
-    "naive-bayes": ("class", 8, {"smoothing": 1}),
-    "gaussian-bayes": ("class", 8, {"shrinkage": [0, 0.5, 1]}),
-    "kmeans": ("y", 2, {"clusters": [2, 3, 4]}),
-    "mle": ("y", 8, None),
-    "kde": ("y", 2, {"bandwidth": [0.1, 0.3, 1]}),
+from benchmarks.commands import CORES, linear, measure, penalties, quickest, write_csv, write_npz
+
+SHAPES = [(5000, 10), (50_000, 10), (5000, 100)]
+TIME_LIMIT = 30  # seconds, for one entry of the growth table
+REFUSED = 2  # the exit status
+
+CLASSIFIERS = ["logistic", "logistic-gd", "naive-bayes", "gaussian-bayes"]
+OTHER_LEARNERS = [
+    *["linear", "polynomial", "basis", "ridge", "linear-gd", "lasso", "subset", "pcr", "pls", "kernel-ridge", "knn"],
+    *["tree", "forest", "boosting", "kmeans", "mle", "kde"],
+]
+JOBS = {  # the command, and its config; all grids are the default ones
+    **{learner: (["cv"], {"learner": learner}) for learner in [*OTHER_LEARNERS, *CLASSIFIERS]},
+    "subset, forward": (["cv"], {"learner": {"name": "subset", "search": "forward"}}),
+    "piecewise, on one column": (["cv"], {"learner": "piecewise", "dataset": {"features": ["x1"]}}),
+    "ridge, screened": (["cv"], {"learner": "ridge", "preprocess": {"screen": 5}}),
+    "ridge and lasso, blended": (
+        ["nested-cv"],
+        {"candidates": [{"learner": "ridge"}, {"learner": "lasso"}], "combine": "blend"},
+    ),
+    "ridge, with --importance": (["nested-cv", "--importance"], {"learner": "ridge"}),
+}
+
+LOADING = f"""
+from predlearn_cli.core.threads import cores
+from predlearn_cli.data import roles, study
+request = roles.Request(path="million.csv", target="y")
+with cores({CORES}):
+    study.build_study(roles.Roles(request, request.table([0])), "regression")
+"""
+LOADING_PEERS = {  # from 3.1, pandas reads a path on all cores, and an open file on one
+    "pandas.read_csv": "import pandas; pandas.read_csv('million.csv')",
+    "pandas.read_csv on one core": "import pandas; pandas.read_csv(open('million.csv', 'rb'))",
 }
 
 
-def write_table(path, rows, columns):
-    import numpy as np
-
-    from benchmarks.workloads import linear_data
-
-    x, y = linear_data(rows, columns)
-    header = ",".join([*(f"x{j}" for j in range(columns)), "y", "class"])
-    np.savetxt(path, np.c_[x, y, y > 0], ["%.6f"] * (columns + 1) + ["%d"], ",", header=header, comments="")
+def write_million(classes, file):
+    write_csv(*linear(1_000_000, 20, classes), file)
 
 
-def table(folder, rows, columns):
-    """Written by another process, because a child's peak memory starts from its parent's."""
-    path = folder / f"{rows}x{columns}.csv"
-    if not path.exists():
-        writer = get_context("spawn").Process(target=write_table, args=(path, rows, columns))
-        writer.start()
-        writer.join()
-    return str(path)
+def table(folder, name, write):
+    """The name, once that file is there."""
+    if not (folder / name).exists():
+        write(folder / name)
+    return name
 
 
-def measure(*arguments):
-    """Seconds and peak megabytes; None if the input is refused."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if (code := os.waitstatus_to_exitcode(status)) not in (0, 2):
-        sys.exit(f"{arguments} ended with status {code}")
-    return (
-        None
-        if code
-        else (time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
-    )
+def arrays(folder, rows, columns, classes=False):
+    return table(folder, f"{rows}-{columns}-{classes}.npz", partial(write_npz, rows, columns, classes))
 
 
-def cv(folder, path, learner, features=None, **more):
-    target, usual, grid = LEARNERS[learner]
-    dataset = {"path": path, "target": target, "features": [f"x{j}" for j in range(features or usual)]}
-    (config := folder / "config.yaml").write_text(
-        json.dumps({"dataset": dataset, "learner": learner, "grid": grid, **more})
-    )
-    return measure("-m", "predlearn_cli", "cv", config, "--jobs", "2")
+def run(folder, command, file, config, jobs=CORES, **limit):
+    dataset = {"path": file, "target": "y", **config.get("dataset", {})}
+    (folder / "config.yaml").write_text(json.dumps(config | {"dataset": dataset}))
+    return measure(["-m", "predlearn_cli", *command, "config.yaml", "--jobs", jobs, "--quiet"], folder, **limit)
 
 
 def load(folder):
-    path = table(folder, 1_000_000, 20)
-    ours = f"""
-from predlearn_cli.core.threads import cores
-from predlearn_cli.data import roles, study
-request = roles.Request(path={path!r}, target="y")
-with cores(2):
-    study.build_study(roles.Roles(request, request.table([0])), "regression")
-"""
-    peers = {  # from 3.1, pandas reads a path on all cores, and an open file on one
-        "pandas.read_csv (target 2×)": f"import pandas; pandas.read_csv({path!r})",
-        "pandas.read_csv on one core": f"import pandas; pandas.read_csv(open({path!r}, 'rb'))",
-    }
-    turns = [[measure("-c", code) for code in (ours, *peers.values())] for _ in range(7)]  # so that all meet any noise
-    (our_time, our_peak), *theirs = map(min, zip(*turns, strict=True))
-    print(f"Loading 1,000,000 × 22 from CSV: {our_time:.2f} s and {our_peak:.0f} MB")
-    for name, (seconds, peak) in zip(peers, theirs, strict=True):
-        print(f"  {our_time / seconds:.2f}× the time and {our_peak / peak:.2f}× the memory of {name}")
+    table(folder, "million.csv", partial(write_million, False))
+    scripts = [LOADING, *LOADING_PEERS.values()]
+    ours, *theirs = quickest([["-c", script] for script in scripts], folder)
+    print(f"Loading 1,000,000 × 21 from CSV: {ours.seconds:.2f} s and {ours.megabytes:.0f} MB")
+    for name, peer in zip(LOADING_PEERS, theirs, strict=True):
+        memory = ours.megabytes / peer.megabytes
+        print(f"  {ours.seconds / peer.seconds:.2f}× the time and {memory:.2f}× the memory of {name}", flush=True)
 
 
 def million(folder):
-    for learner in ("ridge", "logistic", "naive-bayes"):
-        seconds, peak = cv(folder, table(folder, 1_000_000, 20), learner, 20)
-        print(f"{learner}, 1,000,000 × 20: {seconds:.1f} s, {peak:.0f} MB, {peak / 160:.1f}× the data (target 4×)")
-    seconds, peak = cv(folder, table(folder, 100_000, 8), "knn", cv={"folds": "loo"})
-    print(f"knn, leave-one-out, 100,000 × 4: {seconds:.1f} s, {peak:.0f} MB (target 1,000 MB)")
+    grid = penalties(1e-2, 1e4, 20)
+    for config in (
+        {"learner": "ridge", "grid": grid},
+        {"learner": "logistic", "grid": grid},
+        {"learner": "naive-bayes"},
+    ):
+        classes = config["learner"] in CLASSIFIERS
+        file = table(folder, "million-classes.csv" if classes else "million.csv", partial(write_million, classes))
+        found = run(folder, ["cv"], file, config)
+        memory = f"{found.megabytes:.0f} MB, {found.megabytes / 160:.1f}× the data"
+        print(f"{config['learner']}, 1,000,000 × 20: {found.seconds:.1f} s, {memory}", flush=True)
+    config = {"learner": "knn", "grid": {"k": {"from": 1, "to": 50}}, "cv": {"folds": "loo"}}
+    found = run(folder, ["cv"], arrays(folder, 100_000, 4), config)
+    print(f"knn, leave-one-out, 100,000 × 4: {found.seconds:.1f} s, {found.megabytes:.0f} MB", flush=True)
 
 
 def growth(folder):
-    print("| learner | inputs | grid | 10,000 rows | 100,000 rows |\n|---|--:|---|--:|--:|")
-    for learner, (_, features, grid) in LEARNERS.items():
-        runs = [cv(folder, table(folder, rows, 8), learner) for rows in (10_000, 100_000)]
-        cells = ["refused" if run is None else "{:.1f} s, {:.0f} MB".format(*run) for run in runs]
-        print(f"| {learner} | {features} | {', '.join(grid or ())} | {' | '.join(cells)} |", flush=True)
+    """Ten times the rows, and ten times the columns: processor time and memory on one core."""
+    print("| job |", " | ".join(f"{rows:,} × {columns}" for rows, columns in SHAPES), "|")
+    print("|---|" + "--:|" * len(SHAPES))
+    for name in JOBS:
+        print(f"| {name} |", " | ".join(entry(folder, name, *shape) for shape in SHAPES), "|", flush=True)
+
+
+def entry(folder, name, rows, columns):
+    command, config = JOBS[name]
+    try:
+        found = run(folder, command, arrays(folder, rows, columns, name in CLASSIFIERS), config, 1, limit=TIME_LIMIT)
+    except subprocess.TimeoutExpired:
+        return f"over {TIME_LIMIT} s"
+    except subprocess.CalledProcessError as error:
+        if error.returncode != REFUSED:
+            raise
+        return "refused"
+    return f"{found.processor_seconds:.1f} s, {found.megabytes:.0f} MB"
 
 
 if __name__ == "__main__":

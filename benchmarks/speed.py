@@ -1,16 +1,17 @@
 """Our speed against peers, side by side in one run: python -m benchmarks.speed [--grid-search] [WORKLOAD ...]"""
 
 import argparse
-import subprocess
 import sys
 import time
 import tracemalloc
 import warnings
 from functools import partial
+from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.workloads import CORES, WORKLOADS, Workload
+from benchmarks.commands import CORES, quickest
+from benchmarks.workloads import WORKLOADS, Workload
 from predlearn_cli.core.threads import cores
 
 PATIENCE = 4  # seconds after which a side is not run again
@@ -35,10 +36,6 @@ def peak_megabytes(run):
     return peak / 1e6
 
 
-def ratio(found, target):
-    return f"{found:8.2f}×" + (f" (target {target:g}×{', MISSED' * (found < target)})" if target else "")
-
-
 def compare(workload: Workload, with_slow: bool) -> bool:
     with cores(CORES):
         (ours, answers), memory = timed(workload.ours), peak_megabytes(workload.ours)
@@ -50,16 +47,15 @@ def compare(workload: Workload, with_slow: bool) -> bool:
                 theirs, answer = timed(peer.run)
             all_agree &= (agrees := bool(peer.agrees(answers[peer.answer], answer)))
             verdict = "agrees" if agrees else "DISAGREES"
-            print(f"  {ratio(theirs / ours, peer.target)}  {peer.name}: {theirs:.3f} s, {verdict}", flush=True)
+            print(f"  {theirs / ours:8.2f}×  {peer.name}: {theirs:.3f} s, {verdict}", flush=True)
     return all_agree
 
 
 def start_up() -> None:
-    command = partial(subprocess.run, check=True, capture_output=True)
-    ours, _ = timed(lambda: command([sys.executable, "-m", "predlearn_cli", "nested-cv", "haberman"]))
-    theirs, _ = timed(lambda: command([sys.executable, "-c", "import sklearn.model_selection, sklearn.neighbors"]))
-    print(f"predlearn nested-cv haberman, the whole command: {ours:.3f} s")
-    print(f"  {ratio(theirs / ours, 1.5)}  importing scikit-learn: {theirs:.3f} s")
+    command = ["-m", "predlearn_cli", "nested-cv", "haberman", "--quiet"]
+    ours, theirs = quickest([command, ["-c", "import sklearn.model_selection, sklearn.neighbors"]], Path.cwd())
+    print(f"predlearn nested-cv haberman, the whole command: {ours.seconds:.3f} s")
+    print(f"  {theirs.seconds / ours.seconds:8.2f}×  importing scikit-learn: {theirs.seconds:.3f} s")
 
 
 def main() -> None:

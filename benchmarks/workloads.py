@@ -16,6 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
+from benchmarks.commands import CORES, linear
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.losses import LOSSES, Loss
@@ -29,7 +30,6 @@ from predlearn_cli.data.cells import Reading
 from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.learners import LEARNERS
 
-CORES = 2
 MSE = "neg_mean_squared_error"
 
 
@@ -37,7 +37,6 @@ MSE = "neg_mean_squared_error"
 class Peer:
     name: str
     run: Callable[[], np.ndarray]
-    target: float | None = None  # how many times faster we mean to be
     agrees: Callable[[np.ndarray, np.ndarray], bool] = partial(np.allclose, rtol=1e-6)
     answer: str = "cv_error"  # which of our answers it is held against
     slow: bool = False
@@ -70,22 +69,14 @@ def validated(data, procedure):
     return lambda: vars(validation.curve(data)), PredefinedSplit(folds.assignment[0])
 
 
-def grid_search(model, grid, split, scoring, x, y, target=None, **more):
+def grid_search(model, grid, split, scoring, x, y, **more):
     def run():
         scores = (
             GridSearchCV(model, grid, cv=split, scoring=scoring, n_jobs=CORES).fit(x, y).cv_results_["mean_test_score"]
         )
         return 1 - scores if scoring == "accuracy" else -scores
 
-    return Peer("GridSearchCV", run, target, slow=True, **more)
-
-
-def linear_data(rows, columns, classes=False):
-    stream = np.random.default_rng(0)
-    x = stream.normal(size=(rows, columns))
-    x += 0.7 * stream.normal(size=(rows, 1))  # correlated, as real columns are
-    score = x @ stream.normal(size=columns) * 2 / np.sqrt(columns)
-    return x, (score > stream.logistic(size=rows)).astype(int) if classes else score + stream.normal(size=rows)
+    return Peer("GridSearchCV", run, slow=True, **more)
 
 
 def polynomial():
@@ -97,12 +88,12 @@ def polynomial():
     return Workload(
         "polynomial, 200,000 rows, 15 degrees, 10 folds",
         ours,
-        [grid_search(model, {"polynomialfeatures__degree": degrees}, split, MSE, x, y, 40)],
+        [grid_search(model, {"polynomialfeatures__degree": degrees}, split, MSE, x, y)],
     )
 
 
 def ridge():
-    (x, y), penalties = linear_data(100_000, 100), np.geomspace(1e-2, 1e5, 50)
+    (x, y), penalties = linear(100_000, 100), np.geomspace(1e-2, 1e5, 50)
     ours, split = validated(data := dataset(x, y), procedure(data, "ridge", "lambda", penalties.tolist(), 10))
     scaled = StandardScaler().fit_transform(x)  # not charged to the expert
 
@@ -114,17 +105,16 @@ def ridge():
         Peer(
             "RidgeCV",
             lambda: -RidgeCV(penalties).fit(scaled, y).best_score_,
-            10,
             lambda a, b: np.isclose(a.min(), b, rtol=1e-3),
         ),
-        Peer("one Ridge fit", one_fit, 0.5, lambda ours, error: np.isclose(ours[0], error()), "train_error"),
-        grid_search(make_pipeline(StandardScaler(), Ridge()), {"ridge__alpha": penalties}, split, MSE, x, y, 200),
+        Peer("one Ridge fit", one_fit, lambda ours, error: np.isclose(ours[0], error()), "train_error"),
+        grid_search(make_pipeline(StandardScaler(), Ridge()), {"ridge__alpha": penalties}, split, MSE, x, y),
     ]
     return Workload("ridge, 100,000 × 100, 50 λ, 10 folds", ours, peers)
 
 
 def logistic():
-    (x, y), penalties = linear_data(50_000, 50, classes=True), np.geomspace(1e-2, 1e4, 20)
+    (x, y), penalties = linear(50_000, 50, classes=True), np.geomspace(1e-2, 1e4, 20)
     data = dataset(x, y, "classification")
     ours, split = validated(data, procedure(data, "logistic", "lambda", penalties.tolist(), 5, "none", "log"))
 
@@ -145,17 +135,16 @@ def logistic():
         Peer(
             f"LogisticRegressionCV, {solver}, tol {tolerance:g}",
             partial(expert, solver, tolerance),
-            2.5,
             **({"agrees": loosely} if tolerance > 1e-8 else {}),
         )
         for tolerance in (1e-8, 1e-4)
         for solver in ("lbfgs", "newton-cholesky")
     ]
-    searched = grid_search(LogisticRegression(), {"C": 1 / penalties}, split, "neg_log_loss", x, y, 5, agrees=loosely)
+    searched = grid_search(LogisticRegression(), {"C": 1 / penalties}, split, "neg_log_loss", x, y, agrees=loosely)
     return Workload("logistic, 50,000 × 50, 20 λ, 5 folds", ours, [*peers, searched])
 
 
-def knn(x, y, task, name, target):
+def knn(x, y, task, name):
     ks, data, scale = np.arange(1, 51), dataset(x, y, task), "standard" if task == "regression" else "none"
     loss = "squared" if task == "regression" else "brier"
     ours, split = validated(data, procedure(data, "knn", "k", ks.tolist(), 5, scale, loss))
@@ -179,7 +168,6 @@ def knn(x, y, task, name, target):
             MSE,
             x,
             y,
-            20,
         )
     else:  # whole-number pixels tie now and then, and scikit-learn does not share the weight
         searched = grid_search(
@@ -189,34 +177,31 @@ def knn(x, y, task, name, target):
             "neg_brier_score",
             x,
             y,
-            20,
             agrees=partial(np.allclose, rtol=1e-4),
         )
     return Workload(
         f"k-NN, {name}, 50 k, 5 folds",
         ours,
-        [Peer("NearestNeighbors and cumulative sums", expert, target, searched.agrees), searched],
+        [Peer("NearestNeighbors and cumulative sums", expert, searched.agrees), searched],
     )
 
 
 def knn_narrow():
-    return knn(*linear_data(20_000, 4), "regression", "20,000 × 4", 1.5)
+    return knn(*linear(20_000, 4), "regression", "20,000 × 4")
 
 
 def knn_wide():
-    return knn(*linear_data(20_000, 50), "regression", "20,000 × 50", 1.1)
+    return knn(*linear(20_000, 50), "regression", "20,000 × 50")
 
 
 def knn_images(path=None):
     if path:
         *pixels, labels = (column.cells.values for column in read_table(path, Reading()).columns)
-        return knn(
-            np.column_stack(pixels).astype(float), labels.astype(int), "classification", "MNIST's 10,000 × 784", 1.1
-        )
+        return knn(np.column_stack(pixels).astype(float), labels.astype(int), "classification", "MNIST's 10,000 × 784")
     stream = np.random.default_rng(0)
     latent = stream.normal(size=(10_000, 15))
     x = (80 * latent @ stream.normal(size=(15, 784)) / 4).clip(0, 255).round()
-    return knn(x, latent[:, :10].argmax(axis=1), "classification", "10,000 × 784 made-up pictures", 1.1)
+    return knn(x, latent[:, :10].argmax(axis=1), "classification", "10,000 × 784 made-up pictures")
 
 
 def kmeans():
@@ -238,12 +223,12 @@ def kmeans():
     return Workload(
         "k-means, 50,000 × 20, 2 to 12 clusters, 20 starts",
         ours,
-        [Peer("KMeans", expert, 1, lambda ours, theirs: (ours <= 1.001 * theirs).all(), "train_error")],
+        [Peer("KMeans", expert, lambda ours, theirs: (ours <= 1.001 * theirs).all(), "train_error")],
     )
 
 
 def naive_bayes():
-    x, y = linear_data(200_000, 20, classes=True)
+    x, y = linear(200_000, 20, classes=True)
     ours, split = validated(
         data := dataset(x, y, "classification"), procedure(data, "naive-bayes", "smoothing", [1.0], 10)
     )
@@ -262,14 +247,14 @@ def _small(learner):
 
 
 def leave_one_out(learner):
-    (x, y), (key, values, model, name) = linear_data(100, 8), _small(learner)
+    (x, y), (key, values, model, name) = linear(100, 8), _small(learner)
     ours, _ = validated(data := dataset(x, y), procedure(data, learner, key, values, "loo"))
     searched = grid_search(make_pipeline(StandardScaler(), model), {name: values}, LeaveOneOut(), MSE, x, y)
     return Workload(f"{learner}, 100 × 8, 20 values, leave-one-out, rescaled per fold", ours, [searched])
 
 
 def nested(learner):
-    (x, y), (key, values, model, name) = linear_data(10_000, 8), _small(learner)
+    (x, y), (key, values, model, name) = linear(10_000, 8), _small(learner)
     method = procedure(data := dataset(x, y), learner, key, values, 5)
     outer = Splitter(5).make(data, 0)
 
