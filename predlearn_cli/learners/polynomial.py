@@ -55,8 +55,8 @@ class Polynomial(Learner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> LinearPath:
         degrees = _degrees(values)
-        if degrees == [1] and has_many_levels(training.encoding):
-            return LevelFits(training).path([0])
+        if degrees[-1] == 1 and has_many_levels(training.encoding):
+            return LevelFits(training).path([0 if degree else np.inf for degree in degrees])
         return NestedFits(training, degrees).path
 
     def coefficient_errors(self, training: Training, value: Any) -> CoefficientErrors | None:

@@ -29,6 +29,9 @@ MAX_BLIND_WORK = 4e8
 MOST_BOUNDED = 40
 """Up to so many features, bounds are counted on."""
 
+MAX_SUBSET_LEVELS = 500
+"""Of one category, whose indicators are factored anew at every step of a search."""
+
 
 @stored("subset-path")
 @dataclass(frozen=True)
@@ -59,6 +62,13 @@ class Subset(Reduced):
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         super().check(data, values, inputs)
+        for feature in data.features:
+            if feature.levels is not None and len(feature.levels) > MAX_SUBSET_LEVELS:
+                raise UserError(
+                    f"'{feature.name}' has {len(feature.levels):,} levels; subset takes up to {MAX_SUBSET_LEVELS}.",
+                    "Use ridge or lasso, or list it in `dataset.ignore`.",
+                    "learner",
+                )
         widths = [1 if feature.levels is None else len(feature.levels) - 1 for feature in data.features]
         if self.search == "best" and len(widths) <= inputs:  # otherwise, which features remain is not yet known
             _refuse_long_search(widths, max(values, default=0), len(data))

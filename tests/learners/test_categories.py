@@ -153,3 +153,19 @@ def test_a_search_of_all_pairs_is_refused_only_where_it_would_take_hours():
     check(2_000_000, (Feature("c", tuple("pqrs")),) * 8)
     with pytest.raises(UserError, match="limited to about 577,000"):
         check(2_000_000, numbers)
+
+
+def test_degrees_0_and_1_beside_many_levels_are_the_mean_and_least_squares():
+    stream = np.random.default_rng(0)
+    rows = training(np.c_[np.arange(600) % 200, stream.normal(size=600)], stream.normal(size=600), [200, 0])
+    path = LEARNERS["polynomial"]().fit_path(rows, [0, 1])
+    fitted = rows.z @ np.linalg.lstsq(rows.z, rows.y)[0]
+    assert_allclose(path.predict(rows.z).values, np.c_[np.full(600, rows.y.mean()), fitted], atol=1e-10)
+    assert list(path.dof) == [1, 201]
+
+
+def test_subset_refuses_a_category_that_it_would_factor_for_hours():
+    shops = Feature("shop", tuple(map(str, range(501))))
+    data = Dataset(np.zeros((2000, 1)), np.zeros(2000), (shops,), "regression", None)
+    with pytest.raises(UserError, match="'shop' has 501 levels"):
+        LEARNERS["subset"]().check(data, [1], data.inputs)

@@ -59,13 +59,16 @@ class LevelFits:
         return levels, table
 
     def path(self, penalties: Sequence[float]) -> LinearPath:
-        weights = np.empty((len(self.is_level), len(penalties)))
-        intercept, dof = np.empty((2, len(penalties)))
-        for index, penalty in enumerate(penalties):
+        """An infinite penalty leaves the mean alone."""
+        weights = np.zeros((len(self.is_level), len(penalties)))
+        intercept = np.full(len(penalties), self.moments.mean[-1])
+        dof = np.ones(len(penalties))
+        for index in np.flatnonzero(np.isfinite(penalties)):
+            penalty = penalties[index]
             constant, slopes, effects, dof[index] = self._ridge(penalty) if penalty else self._least_squares()
             weights[~self.is_level, index] = slopes
             weights[self.is_level, index] = effects
-            intercept[index] = self.moments.mean[-1] + constant - self.moments.shift[:-1] @ slopes
+            intercept[index] += constant - self.moments.shift[:-1] @ slopes
         centre = np.zeros(len(self.is_level))
         centre[~self.is_level] = self.moments.origin[:-1]
         return LinearPath(Inputs(), centre, intercept, weights, dof=dof)
