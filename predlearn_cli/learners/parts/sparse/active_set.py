@@ -128,7 +128,7 @@ class ActiveSet:
 
     def _is_stale(self, size: float, previous: float) -> bool:
         """A new Hessian is bought once slow steps have cost about as much."""
-        return size > 0.02 * previous and self.age > 4 + len(self.inverse.members) / 8
+        return size > 0.02 * previous and self.age > 4 + self.inverse.cost()
 
     def _violators(self, doubt: float) -> Ints:
         """Inactive weights whose gradient exceeds the threshold. Of many, most would leave again: the worst suffice."""

@@ -37,6 +37,10 @@ class Inverse(ABC):
     def times(self, vector: Floats) -> Floats: ...
 
     @abstractmethod
+    def cost(self) -> float:
+        """Of building it anew, in the solver's steps."""
+
+    @abstractmethod
     def dof(self) -> float:
         """trace((H + ridge)⁻¹ H): without a ridge, the rank of H, but for the damping."""
 
@@ -106,6 +110,9 @@ class Factored(Inverse):
         product: Floats = np.dot(self.factor, np.dot(vector, self.factor))
         return product
 
+    def cost(self) -> float:
+        return len(self.members) / 8
+
     def dof(self) -> float:
         return len(self.members) - float(self.added[self.members] @ squared_norms(self.factor))
 
@@ -132,23 +139,27 @@ class ByRows(Inverse):
         return self._core
 
     def add(self, entering: Ints) -> None:
-        self._include(entering, 1)
-        self.members = np.concatenate([self.members, entering])
-
-    def remove(self, position: int) -> None:
-        self._include(self.members[[position]], -1)
-        self.members = without(self.members, position)
-
-    def _include(self, members: Ints, sign: int) -> None:
-        scores, columns = np.divmod(members, len(self.columns))
+        scores, columns = np.divmod(entering, len(self.columns))
         for score in np.unique(scores):
             own = scores == score
             scaled = self.columns[columns[own]]
-            scaled *= np.sqrt(self.variances[members[own], None])
+            scaled *= np.sqrt(self.variances[entering[own], None])
             kernel = np.tile(np.dot(scaled.T, scaled), (len(self.root), len(self.root)))
             line = self.root[score].ravel()
-            self.inner += sign * line[:, None] * kernel * line
+            self.inner += line[:, None] * kernel * line
         self._core = None
+        self.members = np.concatenate([self.members, entering])
+
+    def remove(self, position: int) -> None:
+        """By Sherman and Morrison's formula, which spares a new inversion unless it would lose digits."""
+        member = self.members[position]
+        score, column = divmod(member, len(self.columns))
+        line = (self.root[score] * self.columns[column]).ravel() * np.sqrt(self.variances[member])
+        image = self.core @ line
+        self.inner -= np.outer(line, line)
+        room = 1 - line @ image
+        self._core = self.core + np.outer(image, image / room) if room > 0.1 else None
+        self.members = without(self.members, position)
 
     def times(self, vector: Floats) -> Floats:
         variances = self.variances[self.members]
@@ -159,6 +170,9 @@ class ByRows(Inverse):
         back = np.einsum("sin,in->sn", self.root, inner.reshape(scores.shape))
         product: Floats = variances * (vector - np.dot(back, self.columns.T).ravel()[self.members])
         return product
+
+    def cost(self) -> float:
+        return len(self.inner) / 50
 
     def dof(self) -> float:
         return len(self.core) - float(np.trace(self.core))
