@@ -202,11 +202,12 @@ def column_medians(numbers: Floats) -> Floats:
 
 def outlying(column: Floats, rule: OutlierRule) -> Bools:
     """Beyond 1.5 IQR from the quartiles, or 3 sd from the mean. Two-valued and zero-spread columns have none."""
-    present = column[~np.isnan(column)]
-    if len(np.unique(present)) <= 2:
+    present = np.sort(column[~np.isnan(column)])
+    if np.count_nonzero(present[1:] != present[:-1]) < 2:
         return np.zeros(len(column), dtype=bool)
     if rule == "iqr":
-        low, high = np.percentile(present, [25, 75])
+        last = len(present) - 1
+        low, high = np.interp([last / 4, 3 * last / 4], np.arange(len(present)), present)
         reach = 1.5 * (high - low)
     else:
         low = high = present.mean()

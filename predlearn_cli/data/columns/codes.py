@@ -36,7 +36,9 @@ def suspects(values: Floats, trained: tuple[float, float] | None = None) -> list
         far = _far_ends(distinct, counts, at_bottom, at_top)
     else:
         ends = sorted({*range(at_bottom), *range(len(distinct) - at_top, len(distinct))})
-        far = [end for end in ends if _is_far(distinct[end], np.linspace(*trained, 11).tolist())]
+        least, greatest = trained
+        tenths = [least + (greatest - least) * tenth / 10 for tenth in range(11)]
+        far = [end for end in ends if not least <= distinct[end] <= greatest and _is_far(distinct[end], tenths)]
     # A short code such as 99 may well come twice by chance.
     repeats = any(counts[end] >= (2 if abs(distinct[end]) > 99 else 3) for end in far)
     return [CUSTOMARY[distinct[end]] for end in far] if repeats else []
@@ -61,7 +63,8 @@ def _far_ends(distinct: list[float], counts: list[int], at_bottom: int, at_top: 
 
 def _is_far(code: float, others: Sequence[float]) -> bool:
     """Whether the code lies too far out to be the tail of these sorted, distinct values."""
-    step = np.median(np.diff(others))
+    steps = np.sort(np.diff(others))
+    step = (steps[(len(steps) - 1) // 2] + steps[len(steps) // 2]) / 2  # np.median is slow to call on every column
     if code < 0 <= others[0]:  # the only negative value needs less of a gap, and -999 none
         return others[0] - code > 5 * step or (code <= -99 and code % 100 != 0)
     if code < 0:
