@@ -17,6 +17,7 @@ MAX_CELLS = 250_000_000
 """The largest matrix that is built whole: 2 GB."""
 
 BLOCK_CELLS = 1 << 18
+PIECE_CELLS = 1 << 16  # copies this small stay in the cache, and the allocator reuses their memory
 
 
 def row_blocks(rows: int, width: int, cells: int = BLOCK_CELLS, least: int = 64) -> list[slice]:

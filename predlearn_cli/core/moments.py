@@ -6,10 +6,8 @@ from functools import reduce
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, row_blocks, summed
+from predlearn_cli.core.arrays import PIECE_CELLS, Floats, row_blocks, summed
 from predlearn_cli.core.threads import share
-
-PIECE_CELLS = 1 << 16  # copies this small stay in the cache, and the allocator reuses their memory
 
 
 @dataclass(frozen=True)

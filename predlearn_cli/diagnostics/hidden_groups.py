@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints, row_blocks
+from predlearn_cli.core.arrays import PIECE_CELLS, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.data.formats.layout import named_like_id
 from predlearn_cli.data.grouping import COPIED_ROWS
 from predlearn_cli.data.identifiers import named_like_subject
 from predlearn_cli.data.study import Study
-from predlearn_cli.diagnostics.target_copy import SORTED_CELLS, follows_target
+from predlearn_cli.diagnostics.target_copy import follows_target
 from predlearn_cli.diagnostics.twins import near_twins
 
 MIN_GROUPS = 10
@@ -81,7 +81,7 @@ def _cleared_features(data: Dataset, rows: Ints) -> set[str]:
     sample = np.random.default_rng(0).choice(rows, size, replace=False)
     least_ties = len(rows) / 4 if size == len(rows) else 1
     is_cleared = np.empty(len(data.features), dtype=bool)
-    for part in row_blocks(len(is_cleared), size, SORTED_CELLS):
+    for part in row_blocks(len(is_cleared), size, PIECE_CELLS):
         x = np.ascontiguousarray(data.x[sample, part].T)  # (features, rows)
         order = np.argsort(x, axis=1)
         is_tied = np.diff(np.take_along_axis(x, order, axis=1), axis=1) == 0

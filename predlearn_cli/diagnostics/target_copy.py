@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
+from predlearn_cli.core.arrays import PIECE_CELLS, Bools, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset
 
 COPY_ROWS = 30
@@ -15,7 +15,6 @@ COPY_MISSES = 0.005
 LONG_RUN = 10
 FEW_LEVELS = 9
 GLANCE = 200
-SORTED_CELLS = 1 << 16  # at once; each is copied several times
 
 
 def target_copies(data: Dataset) -> list[str]:
@@ -23,7 +22,7 @@ def target_copies(data: Dataset) -> list[str]:
     if len(data) < COPY_ROWS:
         return []
     glance, allowed = _glance(data)
-    parts = row_blocks(len(data.features), len(glance), SORTED_CELLS)
+    parts = row_blocks(len(data.features), len(glance), PIECE_CELLS)
     suspects = np.flatnonzero(np.concatenate([_suspects(data, part, glance, allowed) for part in parts])).tolist()
     return [data.features[j].name for j in suspects if _gives_target(data, j, glance, allowed)]
 

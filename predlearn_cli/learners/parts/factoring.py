@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, row_blocks
-from predlearn_cli.core.moments import Moments, moments_of
+from predlearn_cli.core.arrays import PIECE_CELLS, Bools, Floats, row_blocks
+from predlearn_cli.core.moments import Moments, block_moments, moments_of
 from predlearn_cli.core.threads import share
 
 RANK_TOLERANCE = 1e-10
@@ -94,12 +94,15 @@ class Whitening:
 
     def least_squares(self, columns: Floats, y: Floats) -> tuple[float, Floats]:
         """The intercept at the centre, and weights (p,)."""
-        white = self.apply(columns)
-        drift = white.mean(axis=0)  # what rounding the centre left over
-        white -= drift
+
+        def block(part: slice) -> Floats:
+            return np.column_stack([self.apply(columns[part]), y[part]])
+
+        moments = block_moments(block, len(y), np.append(np.zeros(self.rank), y.mean()), cross=True)
+        drift = moments.mean[:-1]  # what rounding the centre left over
         # Nearly the identity, but solving with it mends what rounding did to the whitening.
-        solution = np.linalg.solve(white.T @ white, white.T @ (y - y.mean()))
-        return float(y.mean() - drift @ solution), self.transform @ solution
+        solution = np.linalg.solve(moments.scatter[:-1, :-1], moments.scatter[:-1, -1])
+        return float(moments.mean[-1] - drift @ solution), self.transform @ solution
 
 
 def _standardised_axes(columns: Floats, moments: Moments, varies: Bools) -> tuple[Floats, Floats]:
@@ -113,8 +116,14 @@ def _standardised_axes(columns: Floats, moments: Moments, varies: Bools) -> tupl
 
     if p < n and varies.any():
         squares, axes = np.linalg.eigh(moments.scatter[np.ix_(varies, varies)] / np.outer(sd, sd))
-        if squares[0] * SAFE_CONDITION > squares[-1]:
-            return axes, np.sqrt(squares)
+        is_safe = squares * SAFE_CONDITION > squares[-1]
+        # Indicators and splines sum to 1. The rows show whether the unsafe axes are all such exact dependence.
+        unsafe = np.zeros((p, np.count_nonzero(~is_safe)))
+        unsafe[varies] = axes[:, ~is_safe] / sd[:, None]
+        parts = row_blocks(n, p, PIECE_CELLS) if unsafe.size else []
+        left_over = sum(share(lambda part: ((moments.centred(columns[part]) @ unsafe) ** 2).sum(), parts))
+        if left_over < RANK_TOLERANCE**2 * squares[-1]:
+            return axes[:, is_safe], np.sqrt(squares[is_safe])
     if p >= n and (found := wide_axes(standardised(slice(None)))):
         return found[:2]
     _, sizes, rows = np.linalg.svd(triangular_factor(standardised, n, p), full_matrices=False)

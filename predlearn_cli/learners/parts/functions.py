@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from predlearn_cli.core.archive import stored
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import PIECE_CELLS, Floats, Ints, row_blocks
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.terms import Coefficients, Term, named_coefficients
 
@@ -34,14 +34,25 @@ class Functions:
         return Functions(kind, terms, inputs, low, high - low, np.flatnonzero(~encoding.is_number))
 
     def expand(self, z: Floats) -> Floats:
-        u = (z[:, self.inputs] - self.low) / self.span
+        count = len(self.inputs) * len(self._positions)
+        columns = np.empty((len(z), count + len(self.indicators)))
+        for part in row_blocks(*columns.shape, PIECE_CELLS):
+            block = z[part]
+            values = self._values((block[:, self.inputs] - self.low) / self.span)
+            columns[part, :count] = values.reshape(len(block), count)
+            columns[part, count:] = block[:, self.indicators]
+        return columns
+
+    def _values(self, u: Floats) -> Floats:
+        """(rows, inputs, functions)"""
+        values: Floats
         if self.kind == "fourier":  # half-range cosines: a full period would force equal values at the two ends
             values = np.cos(u[..., None] * (np.pi * np.arange(1, self.terms + 1)))
         elif self.kind == "rbf":
             values = np.exp(-0.5 * ((u[..., None] - self._positions) * max(self.terms - 1, 2)) ** 2)
         else:
             values = self._cardinal_splines(u)
-        return np.column_stack([values.reshape(len(z), -1), z[:, self.indicators]])
+        return values
 
     @property
     def _positions(self) -> Floats:
@@ -51,22 +62,21 @@ class Functions:
 
     def _cardinal_splines(self, u: Floats) -> Floats:
         """The natural cubic splines that are 1 at one knot and 0 at the rest: straight beyond the ends."""
-        t = u * self.terms
+        t = u.ravel() * self.terms
         inside = np.clip(t, 0, self.terms)
         left = np.minimum(inside.astype(int), self.terms - 1)
-        s = (inside - left)[..., None]  # from 0 to 1 between two knots
-        beyond = (t - inside)[..., None]
-        unit = np.eye(self.terms + 1)
-        bends = self._bends
-        value = (
-            (1 - s) * unit[left]
-            + s * unit[left + 1]
-            + ((1 - s) ** 3 - 1 + s) * bends[left]
-            + (s**3 - s) * bends[left + 1]
-        )
-        slope = unit[left + 1] - unit[left] + (1 - 3 * (1 - s) ** 2) * bends[left] + (3 * s**2 - 1) * bends[left + 1]
-        splines: Floats = value + beyond * slope
-        return splines
+        s = inside - left  # from 0 to 1 between two knots
+        r = 1 - s
+        beyond = t - inside
+        # A value mixes the second derivatives and the heights at the two knots around it.
+        at_left = np.arange(len(t)) * (self.terms + 1) + left
+        mix = np.zeros(len(t) * (self.terms + 1))
+        mix[at_left] = (r * r - 1) * r + beyond * (1 - 3 * r * r)
+        mix[at_left + 1] = (s * s - 1) * s + beyond * (3 * s * s - 1)
+        splines = (mix.reshape(len(t), self.terms + 1) @ self._bends).ravel()
+        splines[at_left] += r - beyond
+        splines[at_left + 1] += s + beyond
+        return splines.reshape(*u.shape, self.terms + 1)
 
     @cached_property
     def _bends(self) -> Floats:
