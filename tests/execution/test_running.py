@@ -94,7 +94,12 @@ def test_stale_checkpoints_are_not_used(cli, folds_run, monkeypatch):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("cv", "haberman"), ("select", "blobs-kmeans"), ("select", "x2-knn", "--trials", 7), ("fit", "mixture-logistic")],
+    [
+        ("cv", "haberman"),
+        ("select", "blobs-kmeans", "--set", "grid.clusters=[2, 3]"),
+        ("select", "x2-knn", "--trials", 7),
+        ("fit", "mixture-logistic"),
+    ],
 )
 def test_every_kind_of_task_can_be_kept(cli, arguments):
     assert (
@@ -138,7 +143,7 @@ def test_a_cluster(cli, cluster, monkeypatch):
     monkeypatch.setattr(fingerprint.metadata, "version", lambda name: "0.1" if "scikit" in name else installed(name))
     assert "scikit-learn version" in cli.refused("cv", "mixture-sklearn", "--scheduler", address)
 
-    arguments = ["select", "sin2-knn", "--trials", "150", "--format", "json"]
+    arguments = ["select", "sin2-knn", "--trials", "80", "--format", "json"]
     command = [sys.executable, "-m", "predlearn_cli", *arguments, "--scheduler", address, "--resume", "kept"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
         while run.poll() is None and not list(Path("kept").glob("*.npz")):

@@ -8,18 +8,26 @@ from hypothesis import strategies as st
 
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.learner import Learner
 from predlearn_cli.core.losses import Loss
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.core.resampling.validation import Validation
 from predlearn_cli.learners import LEARNERS
 
-SPLITTERS = [Splitter("loo"), Splitter(3), Splitter("loo"), Splitter(2, repeats=2), Splitter(holdout=0.3)]
+
+def splitters(learner):
+    """Without a formula for it, leave-one-out is only many more of the same refits."""
+    has_formula = learner.leave_one_out is not Learner.leave_one_out
+    many = Splitter("loo" if has_formula else 5)
+    return [many, Splitter(3), many, Splitter(2, repeats=2), Splitter(holdout=0.3)]
 
 
 @st.composite
 def cases(draw, subject):
-    quirks = draw(st.sets(st.sampled_from(sorted(subject.quirks)), max_size=3))
+    quirks = draw(
+        st.sets(st.sampled_from(sorted(subject.quirks)), max_size=3).filter(lambda drawn: drawn != subject.never)
+    )
     stream, n = np.random.default_rng(draw(st.integers(0, 10**6))), subject.rows
     x = stream.normal(size=(n, n + 3 if "wide" in quirks else subject.numbers))
     signal = x[:, 0] + np.sin(2 * x[:, -1]) + stream.normal(size=n)
@@ -58,7 +66,7 @@ def cases(draw, subject):
         if not quirks & {"wide", "duplicates"}
         else "none",
         fit_on_all=draw(st.sampled_from([False, False, False, True])),
-        splitter=draw(st.sampled_from(SPLITTERS)),
+        splitter=draw(st.sampled_from(splitters(LEARNERS[subject.learner]))),
     )
 
 

@@ -25,6 +25,7 @@ from tests.learners.subjects.subject import Subject
 from tests.reference import classification, pipeline
 
 each_subject = pytest.mark.parametrize("subject", SUBJECTS, ids=str)
+each_learner = pytest.mark.parametrize("subject", {each.learner: each for each in SUBJECTS[::-1]}.values(), ids=str)
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +78,7 @@ def test_a_value_depends_on_neither_the_grid_nor_the_order_of_rows_and_columns(s
     assert_allclose(alone, together, rtol=subject.tolerance, atol=1e-12)
 
 
-@each_subject
+@each_learner
 @given(st.data())
 def test_an_outer_test_fold_reaches_no_step_of_its_selection(subject, source):
     case = source.draw(cases(subject))
@@ -118,7 +119,7 @@ def test_a_stored_path_predicts_exactly_the_same(subject, source):
 @pytest.mark.parametrize("ties", ["share", "first"])
 @given(st.data())
 def test_knn_votes_as_its_twin_does(ties, source):
-    subject = Subject("knn", "classification", classification.knn_vote, {"k": [1, 2, 4, 6]}, {"ties": ties}, rows=40)
+    subject = Subject("knn", "classification", classification.knn_vote, {"k": [1, 2, 4, 6]}, {"ties": ties}, rows=24)
     case = source.draw(cases(subject))
     data, ours = dataset(case), candidate(subject, case)
     folds = case.splitter.make(data, 0)

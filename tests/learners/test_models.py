@@ -201,9 +201,13 @@ def test_a_huge_offset_in_the_target_changes_no_choice(cli):
 
 @pytest.mark.parametrize("centres", [1, 2, 5])
 def test_prediction_strength_finds_the_blobs(cli, centres):
-    (found,) = cli.record(
-        "select", "blobs-kmeans", "--set", f"dataset.centres={centres}", "--set", "preprocess.scale=none"
-    )["candidates"]
+    config = {
+        "dataset": {"name": "blobs", "centres": centres},
+        "learner": {"name": "kmeans", "starts": 8},
+        "grid": {"clusters": {"from": 1, "to": centres + 2}},
+        "preprocess": {"scale": "none"},
+    }
+    (found,) = cli.record("select", config)["candidates"]
     assert (
         found["chosen"] == {"clusters": centres}
         and found["curve"][-1]["cv_error"] < found["curve"][centres - 1]["cv_error"]

@@ -11,9 +11,11 @@ class Unfit(Exception):
 
 def inliers(x, y, is_category, rule, regression):
     keep = np.ones(len(y), dtype=bool)
+    if rule == "none":
+        return keep
     for column in [*x.T[~is_category], *([y] if regression else [])]:
         present = column[~np.isnan(column)]
-        if rule == "none" or len(set(present)) <= 2:
+        if len(set(present)) <= 2:
             continue
         q1, q3 = np.percentile(present, [25, 75])
         low, high = q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
@@ -25,6 +27,8 @@ def inliers(x, y, is_category, rule, regression):
 
 
 def filled(column, train):
+    if not np.isnan(column).any():
+        return column
     present = train[~np.isnan(train)]
     return np.where(np.isnan(column), np.median(present) if len(present) else 0, column)
 

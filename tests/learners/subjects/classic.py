@@ -3,7 +3,15 @@ from tests.reference import classification, regression, unsupervised
 
 SUBJECTS = [
     Subject("linear", "regression", regression.polynomial, {}),
-    Subject("polynomial", "regression", regression.polynomial, {"degree": [0, 1, 2]}, rows=34),
+    Subject(
+        "polynomial",
+        "regression",
+        regression.polynomial,
+        {"degree": [0, 1, 2]},
+        rows=34,
+        # A rounded copy makes squares dependent to within 1e-8, and an unseen level's least norm magnifies that.
+        never=frozenset({"dependent", "offset", "categories"}),
+    ),
     Subject(
         "polynomial",
         "regression",

@@ -18,6 +18,7 @@ class Subject:
     rows: int = 22
     numbers: int = 2
     order_matters: bool = False  # as it does where rows or columns are drawn at random
+    never: frozenset | None = None  # quirks that leave no accurate answer when they come together
 
     def __str__(self):
         return "-".join(map(str, [self.learner, self.task, *self.options.values(), *self.grid]))
