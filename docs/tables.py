@@ -16,7 +16,7 @@ from predlearn_cli.data.columns import column
 from predlearn_cli.data.formats import arff, dialect, source, workbook
 from predlearn_cli.experiments import records, trials
 from predlearn_cli.experiments.catalogue import catalogue
-from predlearn_cli.learners import density, gradient, kernel_ridge, knn, logistic, piecewise
+from predlearn_cli.learners import density, gradient, kernel_ridge, knn, logistic, piecewise, subset
 from predlearn_cli.learners.parts import ensemble_path, polynomials
 from predlearn_cli.learners.tree import MAX_TREE_WORK
 
@@ -45,6 +45,7 @@ LEARNER_LIMITS = {
     "polynomial degree": polynomials.MAX_DEGREE,
     "`piecewise`: segments": piecewise.MAX_SEGMENTS,
     "`piecewise` with `continuous: false`: distinct inputs": piecewise.MAX_DISTINCT,
+    "`subset`: levels of a category": subset.MAX_SUBSET_LEVELS,
     "`kernel-ridge`: centres": kernel_ridge.MAX_CENTRES,
     f"`knn` above {neighbours.TREE_DIMENSIONS} inputs: rows² × (inputs + {knn.PAIR_COST})": knn.MAX_SEARCH_WORK,
     "`logistic`: parameters": logistic.MAX_PARAMETERS,
