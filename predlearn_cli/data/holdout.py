@@ -21,6 +21,7 @@ from predlearn_cli.data.table import Table
 class Holdout:
     data: Dataset  # its classes are the training classes, and then any that it alone has
     hashes: dict[str, str]
+    table: Table  # the same rows, with every column
     notes: list[str]
     notices: tuple[Notice, ...]
 
@@ -61,6 +62,7 @@ def _holdout(table: Table, schema: Schema, task: Task) -> Holdout:
     return Holdout(
         Dataset(x[rows], y[rows].astype(int if classes else float), schema.features, task, rows + 1, classes),
         hashes={f"test_{key}": digest for key, digest in table.hashes.items()},
+        table=table.rows(rows) if len(rows) < len(table) else table,
         notes=[f"dropped {counted(len(y) - len(rows), 'test row')} with no target"] if len(rows) < len(y) else [],
         notices=tuple(replace(each, message=f"Test file: {each.message}") for each in notices),
     )
