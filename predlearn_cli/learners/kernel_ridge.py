@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.core.archive import stored
-from predlearn_cli.core.arrays import Floats, Ints, row_blocks, summed
+from predlearn_cli.core.arrays import Floats, Ints, row_blocks, squared_norms, summed
 from predlearn_cli.core.dataset import Dataset, Task
 from predlearn_cli.core.description import Description, ParameterTable
 from predlearn_cli.core.errors import UserError
@@ -38,6 +38,13 @@ WIDTHS = (1 / 4, 1 / 2, 1, 2, 4)
 NARROW_WIDTHS = (1 / 16, 1 / 8)
 FEW_FEATURES = 3
 """With more features, hardly any two rows lie within a narrow width of each other."""
+
+NOISY = 0.25
+PROBED_ROWS = 400
+"""Where the widest kernel leaves more of the target's variance than this, on so many rows, widths stop at 1.
+
+A polynomial gains little on a noisy target, and strays far at outlying rows, which folds seldom show.
+"""
 
 MANY_ROWS = 20_000
 """Above this, the default grid takes every other width, since each costs a pass over the rows."""
@@ -109,9 +116,11 @@ class KernelRidge(Learner):
         encoding = training.encoding
         features = len(np.unique(encoding.source[encoding.varies]))
         multiples: Sequence[float] = NARROW_WIDTHS + WIDTHS if features <= FEW_FEATURES else WIDTHS
+        distance = typical_distance(training.z)
+        if _is_noisy(training, WIDTHS[-1] * distance, penalties):
+            multiples = [multiple for multiple in multiples if multiple <= 1]
         if len(training.y) > MANY_ROWS:
             multiples = multiples[::2]
-        distance = typical_distance(training.z)
         return {"width": [float(f"{multiple * distance:.2g}") for multiple in multiples], "lambda": penalties}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
@@ -138,6 +147,17 @@ class KernelRidge(Learner):
         gains = 1 / np.add.outer(spectrum.eigenvalues, values)
         weights = _by_column(spectrum.axes, gains * spectrum.pull[:, None])
         return KernelRidgePath(centres, width, level, weights, dof=1 + spectrum.spread @ gains)
+
+
+def _is_noisy(training: Training, width: float, penalties: Sequence[float]) -> bool:
+    """By the best penalty's leave-one-out residuals, which are (K + λI)⁻¹y over that inverse's diagonal."""
+    rows = np.random.default_rng(training.seed).permutation(len(training.y))[:PROBED_ROWS]
+    z = training.z[rows]
+    y = training.y[rows] - training.y[rows].mean()
+    spectrum = _on_every_row(GaussianKernel(z, width)(z), y)
+    gains = 1 / np.add.outer(spectrum.eigenvalues, penalties)
+    residuals = spectrum.axes @ (gains * spectrum.pull[:, None]) / (spectrum.axes**2 @ gains)
+    return bool(squared_norms(residuals.T).min() > NOISY * (y @ y))
 
 
 def _by_column(matrix: Floats, columns: Floats) -> Floats:

@@ -96,6 +96,13 @@ def test_the_default_grid_follows_the_units_and_a_given_width():
     assert min(KernelRidge().default_grid(replace(training, z=training.z * 0))["width"]) > 0
 
 
+@pytest.mark.parametrize(("noise", "widest"), [(0.1, 4), (2, 1)])
+def test_the_default_grid_has_wide_kernels_only_for_a_target_with_little_noise(noise, widest):
+    x, errors = np.split(np.random.default_rng(0).normal(size=(100, 9)), [8], axis=1)
+    training = training_of(x, x[:, 0] + x[:, 1] ** 2 + noise * errors[:, 0])
+    assert KernelRidge().default_grid(training)["width"][-1] == 4 * widest  # rows lie √(2 × 8) apart
+
+
 def test_it_describes_its_width_in_each_features_units():
     training = training_of(np.array([[0.0], [20.0]]), np.array([1.0, 3.0]))
     sentence, table = KernelRidge(width=0.5).fit_path(training, [1.0]).describe(training)
