@@ -9,12 +9,12 @@ from predlearn_cli.config.settings import Config
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import listing
 from predlearn_cli.data.study import Study
-from predlearn_cli.experiments.starter.candidates import Shortlist, shortlist
+from predlearn_cli.experiments.starter.candidates import Shortlist, has_pixels, shortlist
 from predlearn_cli.experiments.starter.dataset import dataset_section, has_rare_class
 from predlearn_cli.experiments.starter.folds import fold_lines
 from predlearn_cli.experiments.starter.lines import Line, block, offer, remark
 
-HEADING = "# Next: `predlearn nested-cv FILE` for the test error, `predlearn fit FILE` for a model."
+HEADING = "# Next: `predlearn nested-cv FILE` for the test error; `predlearn fit FILE --save model.npz`."
 
 
 @dataclass(frozen=True)
@@ -34,23 +34,23 @@ def starter(config: Config, folder: Path) -> Starter:
     settings = _overridden(proposed, given)
 
     text = [HEADING, "dataset:", *block(dataset.lines, "  ")]
-    notes = [line.note for line in [*dataset.lines, *settings] if line.note]
+    notes = [line.note for line in [*dataset.lines, *settings]]
     if left_out := [f"{name} ({why})" for name, why in study.left_out.items() if name != study.schema.id]:
         text += remark(f"Left out: {listing(left_out)}", "  ")
     if not config.candidates:
         text += ["candidates:", *block(candidates.lines, "  ")]
-        notes += candidates.notes
-    return Starter("\n".join([*text, *block(settings), ""]), study, notes)
+        notes.append(candidates.note)
+    return Starter("\n".join([*text, *block(settings), ""]), study, [note for note in notes if note])
 
 
 def _scoring(data: Dataset, candidates: Shortlist) -> Iterator[Line]:
-    if candidates.count > 1:
-        yield offer("combine", "blend", "averages them, which often beats picking the best")
+    if len(candidates.learners) > 1:
+        yield offer("combine", "blend", "averages the candidates; often better than the best one")
     if data.task == "classification":
         yield Line("loss", "brier", "scores the probabilities; zero-one only counts wrong answers")
     if has_rare_class(data):
         yield offer("threshold", {"sensitivity": 0.8}, "to find 80% of the cases, at the price of false alarms")
-    if candidates.has_pixels:
+    if has_pixels(data):
         yield Line("preprocess", {"scale": "none"}, "pixels share one unit")
 
 

@@ -68,7 +68,7 @@ def fold_lines(data: Dataset, fit_seconds: float, possible_time: Floats | None) 
     if (plan.cv.folds, plan.outer.folds) != (affordable.cv.folds, affordable.outer.folds):
         remark = f"too few {_units(data)} for more folds"
     elif affordable is not USUAL:
-        remark = "quicker than 5 folds, which a table this large hardly needs"
+        remark = "quicker than the usual 5 folds, as the table is large"
     if remark:
         note = f"Wrote {_in_words(plan.cv)} for `cv` and {_in_words(plan.outer)} for `outer`: {remark}."
     elif plan.cv.start:

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 from predlearn_cli.core.dataset import Dataset, Task
-from predlearn_cli.learners.boosting import REACH, Boosting
+from predlearn_cli.learners.boosting import Boosting
 from predlearn_cli.learners.forest import TREES, Forest
 from predlearn_cli.learners.kernel_ridge import WIDTHS, KernelRidge
 from predlearn_cli.learners.logistic import MAX_PARAMETERS
@@ -47,7 +47,7 @@ def fit_seconds(learner: str, shape: Shape) -> float:
         case "ridge":
             return _decomposition(rows, inputs)
         case "lasso":
-            return 2 * _decomposition(rows, inputs) + 300 * CELL * rows * classes + 0.05
+            return 4 * _decomposition(rows, inputs) * shape.scores + 600 * CELL * rows * classes
         case "logistic":
             weights = (min(rows, inputs) + 1) * shape.scores
             steps = 20 * (PRODUCT * weights**2 * (rows + weights) + 5 * CELL * rows * classes)
@@ -63,15 +63,16 @@ def fit_seconds(learner: str, shape: Shape) -> float:
             centres = min(rows, KernelRidge().centres)
             return len(WIDTHS) * (PRODUCT * rows * centres * (2 * centres + inputs) + _decomposition(centres, centres))
         case "knn":
-            return rows**2 / 4 * (CELL + PRODUCT * inputs) + 20 * CELL * rows * classes
+            return rows**2 / 4 * (CELL + PRODUCT * inputs) + 50 * CELL * rows * classes
         case "tree":
-            return 30 * CELL * rows * shape.features * shape.scores
+            return 100 * CELL * rows * shape.features * shape.scores
         case "forest":
-            return TREES[-1] * _tree(shape, Forest().step(rows, classes).leaves, bins=64)
+            leaves = Forest().step(rows, classes).leaves
+            return TREES[-1] * (_tree(shape, leaves, bins=25) + CELL * leaves * (1000 + leaves / 4 + classes))
         case "boosting":
             step = Boosting().step(rows, classes)
-            rounds = REACH / min(0.08 * math.cbrt(max(rows / 10_000, 1)), 0.25)
-            return rounds * step.trees * _tree(shape, step.leaves, bins=200)
+            rounds = min(max(11_000 / math.cbrt(rows), 160), 500)
+            return rounds * step.trees * _tree(shape, step.leaves, bins=min(rows, 250))
     raise KeyError(learner)
 
 
@@ -83,4 +84,4 @@ def _decomposition(rows: int, columns: int) -> float:
 def _tree(shape: Shape, leaves: int, bins: int) -> float:
     """Histograms of the features that are drawn, and a search of them in each leaf."""
     drawn = min(shape.features, 1.4 * math.sqrt(WIDE * shape.features))
-    return CELL * (shape.rows * (5 + 0.3 * drawn) + leaves * drawn * bins * 0.4)
+    return CELL * (shape.rows * (7 + 0.3 * drawn) + leaves * drawn * bins * 0.7)
