@@ -110,8 +110,12 @@ class Boosting(EnsembleLearner):
     )
 
     def default_grid(self, training: Training) -> dict[str, list[Any]]:
-        most = min(round(REACH / self._rate(len(training.y))), MOST_DEFAULT_ROUNDS)
+        most = self.default_rounds(len(training.y))
         return {"rounds": self.affordable([round(most * share) for share in LADDER], training)}
+
+    def default_rounds(self, rows: int) -> int:
+        """The end of the default grid, where the limits allow it."""
+        return min(round(REACH / self._rate(rows)), MOST_DEFAULT_ROUNDS)
 
     def step(self, rows: int, classes: int) -> Step:
         return Step(trees=classes if classes > 2 else 1, leaves=self._leaves(rows), leaf_values=1)

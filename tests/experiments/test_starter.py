@@ -1,7 +1,15 @@
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.errors import UserError
+from predlearn_cli.experiments.starter.candidates import shortlist
+from predlearn_cli.experiments.starter.folds import fold_lines
+from predlearn_cli.learners.parts import grower
 
 
 def test_from_a_messy_export_to_predictions(cli):
@@ -17,7 +25,7 @@ def test_from_a_messy_export_to_predictions(cli):
     cli.ok("init", "in/export #1.csv", "--target", "NO", "--out", "out/c.yaml")
     text = Path("out/c.yaml").read_text("utf-8")
     assert all(line in text for line in ("  id: Record ID", "  group: Patient", "  # time: Visit date"))
-    record = cli.record("nested-cv", "out/c.yaml")
+    record = cli.record("nested-cv", "out/c.yaml", "--set", "cv.folds=2", "--set", "outer.folds=2")
     assert record["dataset"]["features"] == ["Dose: mg", "Site"] and record["overall"]["test_error"] < 0.25
     cli.ok("fit", "out/c.yaml", "--save", "m.npz")
     assert cli.ok("predict", "m.npz", "in/export #1.csv").startswith("Record ID,predicted,p(ill),p(well)\n0,")
@@ -66,3 +74,99 @@ def test_a_column_that_leaks_is_not_made_the_group(cli):
     path = cli.table(x=X, grade_id=np.arange(60) % 10, y=[f"grade {i % 10}" for i in range(60)])
     text = cli.ok("init", path, "--target", "y")
     assert "group:" not in text and "# ignore: [grade_id]" in text
+
+
+def test_a_guessed_task_and_missing_codes_are_told_on_the_terminal(cli):
+    path = cli.table(x=[-999] * 4 + [*X[4:]], y=[1, 2, 3] * 20)
+    told = cli("init", path, "--target", "y").err
+    assert "Guessed `task: classification`" in told and "Wrote `missing: {x: [-999]}`" in told
+
+
+def test_every_offer_can_be_taken_up(cli):
+    outcome = np.where(np.quantile(X, 0.8) < X, "yes", "no")
+    tables = {"threshold": outcome[:45], "log_columns": np.exp(2 * X[:45]), "positive": (X[:45] > 0) * 1}
+    for key, y in tables.items():
+        text = cli.ok("init", cli.table(year=np.arange(45), x=X[:45] + Y[:45], y=y), "--target", "y")
+        assert f"# {key}:" in text and max(map(len, text.splitlines())) <= 100
+        taken = re.sub(r"^( *)# ([a-z_]+: )", r"\1\2", text, flags=re.MULTILINE)
+        config = cli.record("fit", cli.write(taken, "c.yaml"))["config"]
+        assert (config["combine"], config["dataset"]["time"], config["cv"]["start"]) == ("blend", "year", 0.5)
+
+
+def test_classes_are_scored_by_brier_unless_the_user_says_otherwise(cli):
+    path = cli.table(x=X, y=np.where(X + Y > 0, "a", "b"))
+    assert "\nloss: brier " in cli.ok("init", path, "--target", "y")
+    text = cli.ok("init", path, "--target", "y", "--set", "loss=auc", "--set", "cv.folds=3")
+    assert "brier" not in text and "\nloss: auc\n" in text and "\ncv: {folds: 3}\n" in text
+
+
+def test_without_openmp_it_writes_a_tree_and_says_how_to_get_more(cli, monkeypatch):
+    def fail():
+        raise UserError("forest and boosting need OpenMP.", "Run: brew install libomp")
+
+    monkeypatch.setattr(grower, "_lightgbm", fail)
+    done = cli("init", cli.table(x=X, y=Y), "--target", "y")
+    assert "brew install libomp" in done.err
+    candidates = cli.record("cv", cli.write(done.out, "c.yaml"))["candidates"]
+    assert [each["name"] for each in candidates] == ["ridge", "kernel-ridge", "tree"]
+
+
+def test_a_category_past_the_limit_is_ignored(cli):
+    rows = np.arange(12_000)
+    towns = ["".join("abcdefghij"[int(digit)] for digit in str(row // 2)) for row in rows]
+    done = cli("init", cli.table(town=towns, x=np.sin(rows), y=np.cos(3 * rows)), "--target", "y")
+    assert "  ignore: [town]" in done.out and "Ignored town" in done.err
+
+
+def shaped(rows, features, classes=0, task=None, levels=0, name="x", **more):
+    """Only its shape and its classes are real."""
+    columns = [Feature(f"{name}{j + 1}") for j in range(features)]
+    if levels:
+        columns[0] = Feature("kind", tuple(map(str, range(levels))))
+    task = task or ("classification" if classes else "regression")
+    y = np.arange(rows) % (classes or rows)
+    x = np.broadcast_to(0.0, (rows, features))
+    return Dataset(x, y, tuple(columns), task, np.arange(rows), tuple(map(str, range(classes))), **more)
+
+
+@pytest.mark.parametrize(
+    ("data", "learners"),
+    [
+        (shaped(20, 3), "ridge kernel-ridge"),
+        (shaped(20, 3, 2), "logistic knn"),
+        (shaped(300, 8), "ridge kernel-ridge boosting"),
+        (shaped(300, 8, 2), "logistic boosting forest"),
+        (shaped(300, 100), "ridge lasso kernel-ridge boosting"),
+        (shaped(63, 2308, 4), "lasso"),
+        (shaped(300, 8, 5, "ordinal"), "logistic knn"),
+        (shaped(200_000, 11), "ridge boosting"),
+        (shaped(200_000, 11, 2), "logistic boosting"),
+        (shaped(9000, 10, 300), "gaussian-bayes knn forest"),
+        (shaped(40_000, 5, 2, levels=4000), "naive-bayes boosting"),
+        (shaped(10_000, 784, 10, name="pixel_1_"), "logistic-gd knn forest"),
+    ],
+)
+def test_the_learners_suit_the_table(data, learners):
+    assert shortlist(data).learners == learners.split()
+
+
+@pytest.mark.parametrize(
+    ("data", "cv", "outer"),
+    [
+        (shaped(1000, 10), None, None),
+        (shaped(6, 1), {"folds": 3}, {"folds": 3}),
+        (shaped(100, 1, group=np.arange(100) % 4), {"folds": 2}, {"folds": 2}),
+        (shaped(100, 1, time=np.arange(100)), {"start": 0.5}, {"start": 0.5}),
+        (shaped(120, 1, time=np.arange(120) // 20), {"folds": 2, "start": 0.5}, {"folds": 2, "start": 0.5}),
+        (shaped(120, 1, time=np.arange(120) // 40), {"holdout": 0.2}, {"holdout": 0.2}),
+        (shaped(40_000, 5), {"folds": 3}, None),
+        (shaped(200_000, 11), {"holdout": 0.2}, {"holdout": 0.2}),
+        (shaped(200_000, 11, group=np.arange(200_000) % 50), {"folds": 3}, {"folds": 3}),
+        (replace(shaped(200_000, 11, 2), y=(np.arange(200_000) < 50) * 1), {"folds": 3}, {"folds": 3}),
+    ],
+)
+def test_the_folds_suit_the_table_and_a_change_is_told(data, cv, outer):
+    lines = fold_lines(data, shortlist(data).seconds, None)
+    written = {line.key: line.value for line in lines}
+    assert (written.get("cv"), written.get("outer")) == (cv, outer)
+    assert any(line.note for line in lines) == (cv not in (None, {"start": 0.5}))

@@ -65,7 +65,7 @@ def fold_lines(data: Dataset, fit_seconds: float, possible_time: Floats | None) 
     affordable = _affordable(data, fit_seconds)
     plan = _feasible(affordable, data) or SMALLER[-1]
     remark = note = ""
-    if (plan.cv.folds, plan.outer.folds) != (affordable.cv.folds, affordable.outer.folds):
+    if plan not in (affordable, affordable.in_time()):
         remark = f"too few {_units(data)} for more folds"
     elif affordable is not USUAL:
         remark = "quicker than the usual 5 folds, as the table is large"

@@ -71,8 +71,8 @@ def fit_seconds(learner: str, shape: Shape) -> float:
             return TREES[-1] * (_tree(shape, leaves, bins=25) + CELL * leaves * (1000 + leaves / 4 + classes))
         case "boosting":
             step = Boosting().step(rows, classes)
-            rounds = min(max(11_000 / math.cbrt(rows), 160), 500)
-            return rounds * step.trees * _tree(shape, step.leaves, bins=min(rows, 250))
+            rounds = Boosting().default_rounds(rows)
+            return rounds * step.trees * _tree(shape, step.leaves, bins=min(rows, 128))
     raise KeyError(learner)
 
 
