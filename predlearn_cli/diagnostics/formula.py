@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints, squared_norms
+from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.dataset import Dataset
+from predlearn_cli.core.moments import moments_of
 
 NEGLIGIBLE = 1e-6  # of the target's variance
 NEGLIGIBLE_ALONE = 1e-12  # with one feature, since a good instrument's calibration curve reaches 1e-7
@@ -38,40 +39,40 @@ def negligible_error(data: Dataset) -> float:
 def find_formula(data: Dataset, limit: float) -> Formula | None:
     """One whose mean squared error is within the limit, on the rows where its features are present."""
     step = max(1, len(data) // SAMPLE)
-    rows = np.arange(0, len(data), step)
+    x, y = data.x[::step], data.y[::step]
     columns = data.numeric
-    gaps = np.isnan(data.x[::step])[:, columns]
+    gaps = np.isnan(x)[:, columns]
     # The columns with most gaps are given up, until enough rows are complete.
     for most in (1, 0.5, 0.1, 0):
         is_usable = gaps.mean(axis=0) <= most
         is_complete = ~gaps[:, is_usable].any(axis=1)
-        if is_complete.sum() >= max(MIN_ROWS, len(rows) / 5):
+        if is_complete.sum() >= max(MIN_ROWS, len(y) / 5):
             break
     else:
         return None
-    rows, columns = rows[is_complete], columns[is_usable]
-    x, y = data.x[np.ix_(rows, columns)], data.y[rows]
-    is_positive = (x > 0).all(axis=0)
-    logs = np.log(x[:, is_positive])
+    columns = columns[is_usable]
+    if not is_complete.all() or len(columns) < x.shape[1]:  # otherwise a wide table is spared a copy
+        x, y = x[np.ix_(is_complete, columns)], y[is_complete]
     terms = columns[_terms(x, y, limit)]
     if len(terms) and _error(data.x[:, terms], data.y, is_product=False) <= limit:
         return Formula([data.features[j].name for j in terms], is_product=False)
+    is_positive = (x > 0).all(axis=0)
     if (y > 0).all():
         # An error e in y is one of e / y in its logarithm.
-        terms = columns[is_positive][_terms(logs, np.log(y), limit * np.mean(y**-2.0))]
+        terms = columns[is_positive][_terms(np.log(x[:, is_positive]), np.log(y), limit * np.mean(y**-2.0))]
         if len(terms) and _error(data.x[:, terms], data.y, is_product=True) <= limit:
             return Formula([data.features[j].name for j in terms], is_product=True)
     return None
 
 
 def _terms(x: Floats, y: Floats, limit: float) -> Ints:
-    """The fewest columns that forward search finds to fit y within the limit; none if it finds no such fit.
-
-    x is centred in place.
-    """
-    x -= x.mean(axis=0)
+    """The fewest columns that forward search finds to fit y within the limit; none if it finds no such fit."""
+    moments = moments_of(x)
+    means = moments.mean
+    if (np.abs(means) > 100 * moments.sd).any():  # otherwise, products with centred vectors need no centred copy
+        x, means = moments.centred(x), np.zeros_like(means)
     y = y - y.mean()
-    sizes = squared_norms(x.T)
+    sizes = len(y) * moments.sd**2
     unexplained = sizes.copy()  # of each column, by the chosen ones
     basis = np.empty((0, len(y)))
     residual = y
@@ -82,7 +83,8 @@ def _terms(x: Floats, y: Floats, limit: float) -> Ints:
             break
         gains = np.where(is_new, (residual @ x) ** 2 / np.where(is_new, unexplained, 1), -1)
         chosen.append(int(gains.argmax()))
-        direction = x[:, chosen[-1]] - (basis @ x[:, chosen[-1]]) @ basis
+        column = x[:, chosen[-1]] - means[chosen[-1]]
+        direction = column - (basis @ column) @ basis
         direction /= np.linalg.norm(direction)
         basis = np.vstack([basis, direction])
         unexplained -= (direction @ x) ** 2
