@@ -5,6 +5,7 @@ its data, so it is measured, as the processor time that the threads use in a sho
 left is judged in processor time too, which other programs on the machine do not stretch.
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 
 SPELL_SECONDS = 0.1
 BUSY_SHARE = 0.7  # of a core per thread; below it, the threads are queueing for the interpreter
-ONE_CORE = 0.7  # a queue for the interpreter still keeps so much of one core busy, unless other programs have it
-WORTH_PROCESSES = 2.0  # processor seconds of work left that repay starting them
+WORTH_PROCESSES = 2.5  # times their start-up: the work left that repays starting them
+SPARE_CORES = 0.5  # that must be idle, since other programs too can keep the threads from the cores
 AMPLE_CELLS = 20 * SMALL_CELLS  # from here on, NumPy's share of the time is seldom small
 
 
@@ -35,6 +36,7 @@ class Spell:
     clock: float = field(default_factory=time.perf_counter)
     processor: float = field(default_factory=time.process_time)
     modules: int = field(default_factory=lambda: len(sys.modules))
+    machine: float | None = None  # all programs' processor seconds, if they are being watched
 
     @property
     def seconds(self) -> float:
@@ -49,8 +51,22 @@ class Spell:
         return self.processor_seconds / self.seconds
 
     @property
+    def idle_cores(self) -> float:
+        """0 unless the machine was being watched."""
+        if self.machine is None:
+            return 0
+        return max(0, (os.cpu_count() or 1) - (_machine_seconds() - self.machine) / self.seconds)
+
+    @property
     def has_imported(self) -> bool:
         return len(sys.modules) != self.modules
+
+
+def _machine_seconds() -> float:
+    import psutil
+
+    times = psutil.cpu_times()
+    return float(times.user + times.system)
 
 
 class LocalWorkers(Workers):
@@ -66,8 +82,8 @@ class LocalWorkers(Workers):
         self.on_threads: set[Future[Any]] = set()
         self.on_processes: set[Future[Any]] = set()
         self.finished = 0
-        self.seconds = 0.0  # spent on this batch, imports aside
-        self.processor_seconds = 0.0
+        self.processor_seconds = 0.0  # spent on this batch, imports aside
+        self.start_up_seconds = 1.0  # a process's: its own, and the imports that the tasks are seen to make
         self.spell = Spell()
 
     def _first_width(self, cells: int) -> int:
@@ -106,13 +122,17 @@ class LocalWorkers(Workers):
     def review(self, waiting: list[Work]) -> None:
         if not waiting or self.rehearsal or self.spell.seconds < SPELL_SECONDS:
             return
-        if not self.spell.has_imported:  # an import says nothing of the work that follows it
-            self.seconds += self.spell.seconds
+        wants_processes = False
+        if self.spell.has_imported:  # an import says nothing of the work that follows it
+            self.start_up_seconds += self.spell.processor_seconds
+        else:
             self.processor_seconds += self.spell.processor_seconds
             self._choose_width()
-            if self.is_interpreter_bound and self._would_gain(len(waiting)):
-                self.rehearsal = self.get_processes().rehearse(waiting[-1])
-        self.spell = Spell()
+            is_long = self._seconds_left(len(waiting)) >= WORTH_PROCESSES * self.start_up_seconds
+            wants_processes = self.is_interpreter_bound and is_long
+        if wants_processes and self.spell.idle_cores >= SPARE_CORES:
+            self.rehearsal = self.get_processes().rehearse(waiting[-1])
+        self.spell = Spell(machine=_machine_seconds() if wants_processes else None)
 
     def _choose_width(self) -> None:
         if self.width == 1:
@@ -125,8 +145,6 @@ class LocalWorkers(Workers):
         elif self.is_small and self.width == 2:
             self.width = 1
 
-    def _would_gain(self, waiting: int) -> bool:
-        """Whether cores are to be had, and enough is left at the pace so far, the running tasks being half done."""
-        has_cores = self.processor_seconds >= ONE_CORE * self.seconds
-        left = waiting * self.processor_seconds / (self.finished + len(self.on_threads) / 2)
-        return has_cores and left >= WORTH_PROCESSES
+    def _seconds_left(self, waiting: int) -> float:
+        """At the pace so far, taking the running tasks to be half done."""
+        return waiting * self.processor_seconds / (self.finished + len(self.on_threads) / 2)

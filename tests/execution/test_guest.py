@@ -98,7 +98,7 @@ from predlearn_cli.execution import local
 from predlearn_cli.execution.settings import Execution
 
 print("began")
-local.WORTH_PROCESSES = local.ONE_CORE = 0
+local.WORTH_PROCESSES = local.SPARE_CORES = 0
 parent = os.getpid()
 
 class Mine:
@@ -121,7 +121,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
 
 def test_a_killed_worker_is_explained_from_any_thread_and_other_children_live(monkeypatch):
     monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
-    monkeypatch.setattr(local, "ONE_CORE", 0)
+    monkeypatch.setattr(local, "SPARE_CORES", 0)
     parent, handler = os.getpid(), signal.getsignal(signal.SIGINT)
 
     def run():
@@ -141,7 +141,7 @@ def test_a_killed_worker_is_explained_from_any_thread_and_other_children_live(mo
 
 def test_what_cannot_be_pickled_stays_on_threads(monkeypatch):
     monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
-    monkeypatch.setattr(local, "ONE_CORE", 0)
+    monkeypatch.setattr(local, "SPARE_CORES", 0)
     lock = threading.Lock()
     with Execution(jobs=2).runner() as runner:
         assert runner.run([lambda data: time.sleep(0.02) or lock.locked()] * 30, DATA) == [False] * 30

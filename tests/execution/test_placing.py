@@ -46,9 +46,11 @@ def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
     assert threads_used(table(10_000, 1_000)) == at_once
 
 
-def placed(monkeypatch, rows, busy_cores):
+def placed(monkeypatch, rows, busy_cores, machine_cores=1):
     """Whether processes were asked for, and the threads in use, after 20 tasks of 10 ms."""
     monkeypatch.setattr(local.Spell, "processor_seconds", property(lambda spell: busy_cores * spell.seconds))
+    monkeypatch.setattr(local, "_machine_seconds", lambda: machine_cores * time.perf_counter())
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
     monkeypatch.setattr(local, "SPELL_SECONDS", 0.01)
     asked = []
     pool = SimpleNamespace(rehearse=lambda task: asked.append(task) or local.Future())
@@ -59,13 +61,17 @@ def placed(monkeypatch, rows, busy_cores):
 
 
 @pytest.mark.parametrize("rows", [500, 50_000])
-@pytest.mark.parametrize(
-    ("busy_cores", "wants_processes"), [(4, False), (1, True), (0.4, False)], ids=["compiled", "interpreted", "crowded"]
-)
+@pytest.mark.parametrize(("busy_cores", "wants_processes"), [(4, False), (1, True)], ids=["compiled", "interpreted"])
 def test_processes_are_started_only_if_threads_leave_the_cores_idle(monkeypatch, rows, busy_cores, wants_processes):
     monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
     asked, threads = placed(monkeypatch, rows, busy_cores)
-    assert asked == wants_processes and (threads == 4) == (busy_cores == 4)
+    assert asked == wants_processes and (threads == 4) != wants_processes
+
+
+def test_no_process_starts_while_other_programs_have_the_cores(monkeypatch):
+    monkeypatch.setattr(local, "WORTH_PROCESSES", 0)
+    asked, _ = placed(monkeypatch, 50_000, busy_cores=1, machine_cores=8)
+    assert not asked
 
 
 def test_a_short_job_starts_no_process(monkeypatch):
