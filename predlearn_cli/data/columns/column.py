@@ -150,7 +150,8 @@ class Column(Spelled):
         """The refusal of one cell, with the ways to mend it or to read past it."""
         text, lines = self.spellings[self.codes[row]], self.context.lines
         given = self.context.reading.missing
-        if isinstance(given, Mapping):
+        is_typed = lines is None  # as a DataFrame is, where the usual spellings are labels
+        if isinstance(given, Mapping) or (given is None and is_typed):
             missing: object = {self.name: [*self.context.reading.missing_in(self.name, ()), text]}
         else:
             missing = [*self._missing, text]  # a list replaces the usual one

@@ -13,6 +13,8 @@ from predlearn_cli.core.errors import UserError
 from predlearn_cli.data.cells import MISSING, Cells, Reading, spell
 from predlearn_cli.data.columns import numbers
 
+INFINITIES = ("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity")
+
 
 @dataclass(frozen=True)
 class Context:
@@ -105,10 +107,11 @@ class Spelled:
 
     @cached_property
     def _missing_numbers(self) -> list[float]:
-        """Codes such as -999, which count however they are spelled."""
+        """Codes such as -999 or inf, which count however they are spelled."""
         if self.context.reading.missing is None:
             return []
-        values = (numbers.parse(text, ".") for text in self.context.reading.missing_in(self.name, ()))
+        texts = self.context.reading.missing_in(self.name, ())
+        values = (float(text) if text.casefold() in INFINITIES else numbers.parse(text, ".") for text in texts)
         return [value for value in values if not math.isnan(value)]
 
     # The decimal mark
