@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from predlearn_cli.api.frames import is_frame
+from predlearn_cli.api.frames import is_frame, with_column_names
 from predlearn_cli.config.keywords import Keywords
 from predlearn_cli.config.load import check, examples, load_config, load_data_or_config, names_a_config
 from predlearn_cli.config.settings import Config
@@ -99,7 +99,7 @@ def _config(source: Source, assignments: Sequence[str], keys: dict[str, Any], da
         problem = f"Expected a pandas DataFrame or a file's name, found {type(source).__name__}."
         raise UserError(problem, "Put the features and the target in one DataFrame.")
     test_frame = keys.pop("test") if is_frame(keys.get("test")) else None
-    keys = _with_learners(keys, frame)
+    keys = _with_learners(keys if frame is None else with_column_names(keys, frame))
     keywords = Keywords(keys, frame, test_frame)
     if frame is not None:
         return check(Tree("the keywords", {"dataset": {}}), assignments, Path(), None, keywords)
@@ -110,7 +110,7 @@ def _config(source: Source, assignments: Sequence[str], keys: dict[str, Any], da
     return load_config(name, assignments, keywords)
 
 
-def _with_learners(keys: Mapping[str, Any], frame: Any) -> dict[str, Any]:
+def _with_learners(keys: Mapping[str, Any]) -> dict[str, Any]:
     """With each estimator object as a learner. A candidate may be given as its learner alone."""
     keys = dict(keys)
     learner = keys.get("learner")
@@ -119,10 +119,10 @@ def _with_learners(keys: Mapping[str, Any], frame: Any) -> dict[str, Any]:
     elif learner is not None and not isinstance(learner, str | Mapping | Learner):
         from predlearn_cli.api.estimators import as_learner
 
-        keys["learner"] = as_learner(learner, frame)
+        keys["learner"] = as_learner(learner)
     if isinstance(keys.get("candidates"), list | tuple):
         candidates = [each if isinstance(each, Mapping) else {"learner": each} for each in keys["candidates"]]
-        keys["candidates"] = [_with_learners(each, frame) for each in candidates]
+        keys["candidates"] = [_with_learners(each) for each in candidates]
         _number_namesakes(keys["candidates"])
     return keys
 

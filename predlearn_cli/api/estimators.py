@@ -2,32 +2,26 @@
 
 import re
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.dataset import Feature, Task
+import numpy as np
+
+from predlearn_cli.api.frames import spelled_values
+from predlearn_cli.core.dataset import Task
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, Training
 from predlearn_cli.core.process_wide import without_warnings
 from predlearn_cli.learners.parts.foreign import Foreign, cloned, parameters, parts
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from predlearn_cli.api.originals import Original
-
 TASKS: dict[str | None, Task] = {"classifier": "classification", "regressor": "regression"}
 
 
-def as_learner(estimator: Any, frame: "DataFrame | None") -> Learner:
-    """Any object with `fit` and `predict`. `frame` is the data, if it is one: a Pipeline gets its columns' types."""
-    from predlearn_cli.api.originals import originals_of
-
+def as_learner(estimator: Any) -> Learner:
+    """Any object with `fit` and `predict`."""
     if isinstance(estimator, Learner):
         return estimator
     if isinstance(estimator, type):
@@ -42,8 +36,8 @@ def as_learner(estimator: Any, frame: "DataFrame | None") -> Learner:
     except Exception as error:  # a user's object may raise anything
         problem = f"This {name} cannot be copied for each fit: {error}"
         raise UserError(problem, "Let its __init__ do no more than keep its arguments.", "learner") from error
-    originals = {} if frame is None else originals_of(frame)
-    return EstimatorObject(name=name, raw_inputs=_is_pipeline(estimator), template=template, originals=originals)
+    takes_frame = _holds_pipeline(template)
+    return EstimatorObject(name=name, raw_inputs=takes_frame, takes_frame=takes_frame, template=template)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,22 +48,19 @@ class EstimatorObject(Foreign):
 
     name: str
     raw_inputs: bool
+    takes_frame: bool
     template: Any  # our copy, which is never fitted
-    originals: Mapping[str, "Original"] = field(repr=False)
     params: Any = None
 
     def new_model(self) -> Any:
         return cloned(self.template)
 
-    def inputs(self, z: Floats, features: tuple[Feature, ...]) -> Any:
-        from predlearn_cli.api.originals import frame_of
-
-        return frame_of(z, features, self.originals) if self.raw_inputs else z.copy()
-
     def labels(self, training: Training) -> Any:
-        from predlearn_cli.api.originals import class_labels
-
-        return class_labels(training.classes, training.encoding.features, self.originals)
+        """The target's own values, which a parameter such as `class_weight` may name."""
+        values = {} if training.text_labels else spelled_values(training.classes)
+        if values and all(value % 1 == 0 for value in values.values()):  # scikit-learn takes fractions for amounts
+            return np.array([values[label] for label in training.classes])
+        return np.array(training.classes, dtype=object)
 
     def settings(self) -> dict[str, Any]:
         """For a reader. Checkpoints go by the object's state and code, since a repr leaves much out."""
@@ -93,7 +84,7 @@ class EstimatorObject(Foreign):
         names = {name for package in packages for name in _distributions(package)}
         if "scikit-learn" in names:
             names.add("scipy")
-        if self.raw_inputs:
+        if self.takes_frame:
             names.add("pandas")
         return tuple(sorted(names))
 
@@ -101,9 +92,11 @@ class EstimatorObject(Foreign):
         return [id(self.template), super()._identity()]
 
 
-def _is_pipeline(estimator: Any) -> bool:
+def _holds_pipeline(estimator: Any) -> bool:
+    """Whether it is one, or hands its rows to one, as GridSearchCV does. A `transformer` is for the target."""
     pipelines = sys.modules.get("sklearn.pipeline")
-    return pipelines is not None and isinstance(estimator, pipelines.Pipeline)
+    inner = [value for key, value in parameters(estimator).items() if "transformer" not in key.split("__")]
+    return pipelines is not None and any(isinstance(each, pipelines.Pipeline) for each in [estimator, *inner])
 
 
 def _estimator_type(estimator: Any) -> str | None:

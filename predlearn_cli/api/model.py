@@ -12,7 +12,7 @@ from predlearn_cli.core.errors import UserError, system_errors
 from predlearn_cli.execution.files import check_outputs, write_atomically
 from predlearn_cli.execution.settings import Execution
 from predlearn_cli.experiments.fit import refuse_unsavable
-from predlearn_cli.experiments.predict import Answers, predict
+from predlearn_cli.experiments.predict import Answers, predict, predict_nothing
 from predlearn_cli.experiments.predictor import Predictor, load_predictor
 from predlearn_cli.report import words
 
@@ -27,6 +27,11 @@ class Model:
     predictor: Predictor
     chosen: Sequence[Candidate] = ()  # if it was fitted here
     file: Path | None = None  # if it was loaded
+
+    @property
+    def selected(self) -> list[str] | None:
+        """The features in use, if the learner or a screen selects among them."""
+        return self.predictor.model.selected
 
     def predict(
         self, rows: Source, *, interval: float | None = None, strict: bool = False, **keywords: Any
@@ -48,6 +53,9 @@ class Model:
         return frame
 
     def answers(self, call: Call, interval: float | None) -> Answers:
+        frame = call.config.request.frame
+        if frame is not None and not len(frame):
+            return predict_nothing(self.predictor, call.config, interval)
         with call.reading():
             return predict(self.predictor, call.config, interval, self.file)
 

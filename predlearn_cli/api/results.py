@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from predlearn_cli.api.call import File
-from predlearn_cli.api.frames import as_frame
+from predlearn_cli.api.frames import as_frame, held_out_frame
 from predlearn_cli.api.model import Model
 from predlearn_cli.core.errors import system_errors
 from predlearn_cli.execution.files import check_outputs, write_atomically
@@ -16,7 +16,7 @@ from predlearn_cli.experiments.fit import Fitted
 from predlearn_cli.experiments.held_out_rows import HeldOutRows
 from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.records import record_of
-from predlearn_cli.experiments.results import ConfiguredResult, ExperimentResult, Result
+from predlearn_cli.experiments.results import ConfiguredResult, Result
 from predlearn_cli.report import markup, pages
 from predlearn_cli.report.formats import format_for, render
 
@@ -75,25 +75,20 @@ class Shown(ConfiguredResult):
         return fragment(self, pages.document(self))
 
 
-def _predictions(result: ExperimentResult, rows: HeldOutRows) -> "DataFrame":
-    experiment = result.experiment
-    return as_frame(rows.columns(), typed_classes=() if experiment.has_text_labels else experiment.study.data.classes)
-
-
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CvResult(Shown, CrossValidation):
     """Of `cv` and `select`."""
 
     def predictions(self) -> "DataFrame":
-        """A line per held-out row, repeat and candidate, at the chosen value."""
-        return _predictions(self, self.held_out)
+        """A line per held-out row, repeat and candidate, at the chosen value; on a DataFrame's own index."""
+        return held_out_frame(self.held_out, self.config.request.frame)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class NestedCvResult(Shown, Assessment):
     def predictions(self) -> "DataFrame":
-        """A line per outer test row, repeat and candidate."""
-        return _predictions(self, self.held_out)
+        """A line per outer test row, repeat and candidate; on a DataFrame's own index."""
+        return held_out_frame(self.held_out, self.config.request.frame)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -14,6 +14,7 @@ from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, ModelPath, Prediction, Training
 from predlearn_cli.core.notices import Notice, Remarks
 from predlearn_cli.core.preprocessing import EncodedRows, Encoding, Preprocess
+from predlearn_cli.core.verbatim import Verbatim
 
 Params = dict[str, Any]
 Predictions = Iterable[tuple[Sequence[int], Prediction]]
@@ -57,9 +58,13 @@ class GridFit:
     remarks: Remarks
     kept: Ints | None = None  # the training rows left by outlier removal, if it dropped any
 
-    def predictions(self, x: Floats, overwrite: bool = False) -> Predictions:
+    def predictions(self, x: Floats, overwrite: bool = False, verbatim: Verbatim | None = None) -> Predictions:
         z = self.encoding.apply(x, overwrite)
-        return ((indices, path.predict(z)) for indices, path in self.paths)
+        return ((indices, path.predict_rows(z, verbatim)) for indices, path in self.paths)
+
+    @property
+    def takes_frame(self) -> bool:
+        return any(path.trained_on for _, path in self.paths)
 
     @property
     def dof(self) -> Floats:
@@ -167,7 +172,7 @@ class Candidate:
         """Learns the preprocessing from these rows, and applies it to them; `in_blocks` where the learner allows."""
         encoding = self.preprocess.learn(data, medians, raw=self.learner.raw_inputs)
         z = self.inputs(encoding, data.x, overwrite, in_blocks)
-        return Training(z, data.y, encoding, data.task, data.classes, seed, needs_dof)
+        return Training(z, data.y, encoding, data.task, data.classes, seed, needs_dof, data.text_labels, data.verbatim)
 
     def inputs(self, encoding: Encoding, x: Floats, overwrite: bool = False, in_blocks: bool = False) -> Floats:
         """A training set's z."""

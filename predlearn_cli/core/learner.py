@@ -13,6 +13,7 @@ from predlearn_cli.core.description import CoefficientErrors, CoefficientPath, D
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
+from predlearn_cli.core.verbatim import Verbatim
 
 End = Literal["low", "high"]
 Scalar = bool | int | float | str | None
@@ -53,6 +54,8 @@ class Training:
     classes: tuple[str, ...]
     seed: int
     needs_dof: bool = True  # False in a fold, where a costly DoF may be left NaN
+    text_labels: bool = False  # as in `Dataset`
+    verbatim: Verbatim | None = None  # the same rows, for a learner that `takes_frame`
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,20 @@ class ModelPath(ABC):
 
     @abstractmethod
     def predict(self, z: Floats) -> Prediction: ...
+
+    def predict_rows(self, z: Floats, verbatim: Verbatim | None) -> Prediction:
+        """`predict`, with the user's own cells for these rows if there are any. Only a Pipeline looks at them."""
+        return self.predict(z)
+
+    @property
+    def trained_on(self) -> Verbatim | None:
+        """The training rows, if its learner `takes_frame`."""
+        return None
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """False if its values only mark the class that it answers."""
+        return True
 
     def parameters(self, encoding: Encoding, classes: tuple[str, ...]) -> dict[str, Any]:
         """The model at the path's first value, in the data's own units, as the record's `model` holds it."""
@@ -147,6 +164,7 @@ class Learner(ABC):
     tasks: ClassVar[tuple[Task, ...]]
     axis: ClassVar[Option | None] = None
     raw_inputs = False  # True: unscaled numbers, level codes, and NaN where missing
+    takes_frame = False  # True: the user's own cells too, as `Training.verbatim`
     any_grid_key: ClassVar[bool] = False  # True: `grid_option` accepts keys that are not declared
     rerunnable: ClassVar[bool] = True  # False: no config can name it, so `verify` cannot rebuild it
     unsavable: ClassVar[str] = ""  # why its models cannot be saved, if so
@@ -171,6 +189,10 @@ class Learner(ABC):
 
     def why_infeasible(self, value: Any, rows: int, encoding: Encoding) -> str | None:
         """Why this value cannot be fitted on so many rows."""
+        return None
+
+    def remedy_for_failure(self) -> str | None:
+        """What to try when no value could be fitted, if simpler values or more rows are not the cure."""
         return None
 
     def reads_in_blocks(self, encoding: Encoding) -> bool:

@@ -11,6 +11,7 @@ from predlearn_cli.core.decision import Decision
 from predlearn_cli.core.learner import ModelPath, Prediction
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.core.threads import share
+from predlearn_cli.core.verbatim import Verbatim
 
 
 @stored("member")
@@ -33,6 +34,9 @@ class Member:
             return [feature.name for feature in self.encoding.features]
         return selected
 
+    def predict(self, x: Floats, overwrite: bool, verbatim: Verbatim | None) -> Prediction:
+        return self.path.predict_rows(self.encoding.apply(x, overwrite), verbatim)
+
 
 @stored("weighted-model")
 @dataclass(frozen=True)
@@ -40,24 +44,40 @@ class Model:
     members: tuple[Member, ...]
     decision: Decision
 
-    def predictions(self, x: Floats, overwrite: bool = False) -> Predictions:
+    def predictions(self, x: Floats, overwrite: bool = False, verbatim: Verbatim | None = None) -> Predictions:
         """As a grid of one value."""
         if len(self.members) == 1:
-            (member,) = self.members
-            return [([0], member.path.predict(member.encoding.apply(x, overwrite)))]
-        parts = [each.weight * each.path.predict(each.encoding.apply(x)).values for each in self.members]
+            return [([0], self.members[0].predict(x, overwrite, verbatim))]
+        parts = [each.weight * each.predict(x, False, verbatim).values for each in self.members]
         return [([0], Prediction(np.sum(parts, axis=0)))]
 
-    def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        """The answers (n,), and what they rest on: (n, classes) probabilities, or (n,) values."""
+    def predict(self, x: Floats, verbatim: Verbatim | None = None) -> tuple[Floats, Floats]:
+        """The answers (n,), and what they rest on: (n, classes) probabilities, or (n,) values.
+
+        `verbatim` has the rows that x was read from. Without it, a Pipeline gets rows that are made up from x.
+        """
 
         def block(part: slice) -> tuple[Floats, Floats]:
-            ((_, prediction),) = self.predictions(x[part])
+            ((_, prediction),) = self.predictions(x[part], verbatim=verbatim.take(part) if verbatim else None)
             return self.decision.apply(prediction)[:, 0], prediction.values[..., 0].T
 
         width = max(x.shape[1], 64, *(len(member.encoding.source) for member in self.members))
-        decided, values = zip(*share(block, row_blocks(len(x), width)), strict=True)
+        blocks = [slice(None)] if self.takes_frame else row_blocks(len(x), width)
+        decided, values = zip(*share(block, blocks), strict=True)
         return np.concatenate(decided), np.concatenate(values)
+
+    @property
+    def trained_on(self) -> Verbatim | None:
+        """The training rows, if some member takes a DataFrame."""
+        return next(filter(None, (member.path.trained_on for member in self.members)), None)
+
+    @property
+    def takes_frame(self) -> bool:
+        return self.trained_on is not None
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return all(member.path.gives_probabilities for member in self.members)
 
     @property
     def selected(self) -> list[str] | None:

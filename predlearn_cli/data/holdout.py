@@ -1,6 +1,8 @@
 """The rows of `dataset.test`, read as the training rows were. They change nothing that is learned."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import UNSEEN, Dataset, Task
 from predlearn_cli.core.errors import UserError, counted, listing
 from predlearn_cli.core.notices import Notice
+from predlearn_cli.core.verbatim import Verbatim
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.labels import codes_among, labels_of
 from predlearn_cli.data.formats.frame import read_frame
@@ -15,6 +18,7 @@ from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.data.roles import Request, measure
 from predlearn_cli.data.schema import Schema, listed_codes
 from predlearn_cli.data.table import Table
+from predlearn_cli.data.verbatim import frame_like, verbatim_of
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,12 @@ class Holdout:
     notices: tuple[Notice, ...]
 
 
-def read_holdout(request: Request, schema: Schema, task: Task) -> Holdout:
+def read_holdout(request: Request, schema: Schema, task: Task, trained: Verbatim | None = None) -> Holdout:
     """The test file may be saved as the training file was, or cleanly. Lines are skipped only if it fails with them."""
     reading = request.reading
+    holdout = partial(_holdout, schema=schema, task=task, trained=trained, frame=request.test_frame)
     if request.test_frame is not None:
-        return _holdout(read_frame(request.test_frame, reading), schema, task)
+        return holdout(read_frame(request.test_frame, reading))
     as_trained = replace(reading, decimal=None, usual_decimal=reading.decimal or schema.decimal)
     unskipped = replace(as_trained, skip=0)
     clean = replace(unskipped, header=None, separator=None, encoding=None, sheet=None)
@@ -38,7 +43,7 @@ def read_holdout(request: Request, schema: Schema, task: Task) -> Holdout:
     faults = []
     for attempt in attempts:
         try:
-            found = _holdout(read_table(request.test or "", attempt, "dataset.test"), schema, task)
+            found = holdout(read_table(request.test or "", attempt, "dataset.test"))
         except UserError as fault:
             faults.append(fault)
         else:
@@ -48,7 +53,7 @@ def read_holdout(request: Request, schema: Schema, task: Task) -> Holdout:
     raise faults[1 if "dataset.skip" in faults[0].remedy and reading.skip else 0]
 
 
-def _holdout(table: Table, schema: Schema, task: Task) -> Holdout:
+def _holdout(table: Table, schema: Schema, task: Task, trained: Verbatim | None, frame: Any) -> Holdout:
     y, classes = _target(table, schema, task)
     rows = np.flatnonzero(~np.isnan(y))
     if not len(rows):
@@ -59,8 +64,12 @@ def _holdout(table: Table, schema: Schema, task: Task) -> Holdout:
         count = counted(int((y >= len(schema.classes)).sum()), "row")
         message = f"In {count}, the class is one that training did not have: {listing(unseen)}. It is never predicted."
         notices.append(Notice("unseen-class", message))
+    data = Dataset(x[rows], y[rows].astype(int if classes else float), schema.features, task, rows + 1, classes)
+    if trained:
+        verbatim = verbatim_of(table, schema, rows, data.x, frame_like(trained, frame, "dataset.test"))
+        data = replace(data, verbatim=verbatim)
     return Holdout(
-        Dataset(x[rows], y[rows].astype(int if classes else float), schema.features, task, rows + 1, classes),
+        data,
         hashes={f"test_{key}": digest for key, digest in table.hashes.items()},
         table=table.rows(rows) if len(rows) < len(table) else table,
         notes=[f"dropped {counted(len(y) - len(rows), 'test row')} with no target"] if len(rows) < len(y) else [],

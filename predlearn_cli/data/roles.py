@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.errors import UserError, counted, suggest
+from predlearn_cli.core.arrays import MAX_CELLS, Floats
+from predlearn_cli.core.errors import UserError, counted, listing, suggest
 from predlearn_cli.data.builtin import BUNDLED, shipped
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
 from predlearn_cli.data.columns.column import Column, Kind
 from predlearn_cli.data.columns.labels import Labels, labels_of
-from predlearn_cli.data.formats.frame import read_frame
+from predlearn_cli.data.formats.frame import columns_of, read_frame
 from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.data.generators import GENERATORS
 from predlearn_cli.data.identifiers import UNLESS_INDEPENDENT, count_subjects, names_rows
 from predlearn_cli.data.identifiers import is_row_id as is_row_id
 from predlearn_cli.data.table import Table
+from predlearn_cli.data.verbatim import is_readable
 
+MAX_LEVELS = 5000
 SAMPLE_STREAM = 1 << 30  # keeps a generator's draws apart from the folds'
 _UNFIT = {"date": "dates", "text": "free text", "empty": "empty"}
 
@@ -47,6 +49,8 @@ class Request:
     drop_rows: Sequence[str] = ()
     log_columns: Sequence[str] = ()
     overrides: Reading = field(default_factory=Reading)
+    has_pipeline: bool = False  # whether some learner takes the user's own cells
+    only_pipelines: bool = False  # whether nothing else reads the features, which then need no encoding
 
     @property
     def reading(self) -> Reading:
@@ -92,8 +96,11 @@ class Roles:
         self.folds = {name: self.table.column(name, key) for key, name in request.fold_columns.items()}
         self.categorical = self._each("categorical")
         self.logged = self._each("log_columns")
+        self.opaque: set[Column] = set()  # features that have no encoding, and that only Pipelines read
         self.features, self.left_out = self._features()
         self._group_by_subject()
+        if request.only_pipelines:
+            self.opaque = {column for column in self.features if not self._has_encoding(column)}
         for column in self.logged:
             if self.kind(column) != "number":
                 raise UserError(
@@ -105,6 +112,8 @@ class Roles:
         return self.id.texts() if self.id else self.table.row_numbers.tolist()
 
     def kind(self, column: Column) -> Kind:
+        if column in self.opaque:
+            return "text"
         return "category" if column in self.categorical else column.kind
 
     def labels(self, column: Column) -> Labels:
@@ -114,7 +123,23 @@ class Roles:
         """Of a numeric or date column."""
         return measure(column, self.is_dated(column), column in self.logged)
 
+    def withheld(self) -> dict[str, str]:
+        """Why each column, the target aside, is no feature."""
+        used = {self.target, *self.features}
+        reasons = {column.name: "not among the features" for column in self.table.columns if column not in used}
+        jobs = {column.name: f"the {job}" for job, column in (("group", self.group), ("time", self.time)) if column}
+        return {name: jobs.get(name) or self.left_out.get(name, reason) for name, reason in reasons.items()}
+
+    def has_text_labels(self) -> bool:
+        """Whether the target is a DataFrame's strings."""
+        if self.request.frame is None or self.target is None:
+            return False
+        present = columns_of(self.request.frame, [self.target.name]).iloc[:, 0].dropna()
+        return any(isinstance(label, str) for label in present.head(1))
+
     def is_dated(self, column: Column) -> bool:
+        if column in self.opaque:
+            return False
         return column.kind == "date" or (column is self.time and self.request.overrides.date_format is not None)
 
     def _named(self, name: str | None, key: str) -> Column | None:
@@ -129,6 +154,10 @@ class Roles:
         if isinstance(missing := self.request.overrides.missing, Mapping):
             for name in missing:
                 self.table.column(name, "dataset.missing")
+                alike = [column.name for column in self.table.columns if name_key(column.name) == name_key(name)]
+                if len(alike) > 1:
+                    problem = f"`missing` cannot tell the columns {listing(map(repr, alike), last=' and ')} apart."
+                    raise UserError(problem, "Rename one.", "dataset.missing")
 
     def _id(self) -> Column | None:
         """The column that names rows: the one given, or else an evident one."""
@@ -140,15 +169,20 @@ class Roles:
         return next((column for column in unused if column.cells.is_index or names_rows(column)), None)
 
     def _without(self, names: Sequence[str]) -> Table:
-        own = [str(name) for name in self.row_names()]
+        """Case aside, unless that very name is there. A DataFrame with no id goes by its index, which counts from 0."""
+        is_by_index = self.request.frame is not None and self.id is None
+        own = [str(name) for name in (range(len(self.table)) if is_by_index else self.row_names())]
         keys = [name_key(name) for name in own]
         known = set(keys)
-        dropped = {name_key(name) for name in names}
         for name in names:
             if name_key(name) not in known:
                 remedy = suggest(name, own) if self.id else "Without `dataset.id`, rows are numbered from 1."
+                if is_by_index:
+                    remedy = f"The index runs from 0 to {own[-1]}."
                 raise UserError(f"No row is named '{name}'.", remedy, "dataset.drop_rows")
-        kept = np.flatnonzero([key not in dropped for key in keys])
+        exact = set(names).intersection(own)
+        loose = {name_key(name) for name in names if name not in exact}
+        kept = np.flatnonzero([name not in exact and key not in loose for name, key in zip(own, keys, strict=True)])
         if not len(kept):
             raise UserError("No row is left.", "Drop fewer.", "dataset.drop_rows")
         self.notes.append(f"dropped {counted(len(keys) - len(kept), 'row')} by name")
@@ -178,7 +212,19 @@ class Roles:
             return "row id"
         if column.cells.unnamed and 2 * column.count_present() < len(column):
             return "unnamed and mostly empty"
-        return _UNFIT.get(self.kind(column))
+        return None if self.request.only_pipelines else _UNFIT.get(self.kind(column))
+
+    def _has_encoding(self, column: Column) -> bool:
+        """Whether it can be read as numbers, dates or levels, within the limits. A file's numbers have to be."""
+        kind = self.kind(column)
+        if kind == "text":
+            return False
+        if kind == "category":
+            most_levels = min(MAX_LEVELS, MAX_CELLS // (len(column) * len(self.features)))
+            return len(column.present_spellings) <= most_levels
+        if column in self.logged or (kind == "number" and self.request.frame is None):
+            return True
+        return is_readable(column, self.is_dated(column))
 
     def _group_by_subject(self) -> None:
         """Makes a column that evidently names subjects the group, unless the request settles the folds itself."""

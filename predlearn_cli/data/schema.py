@@ -1,7 +1,8 @@
 """How a model's features were read, so that another file's rows can be read the same way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, KeysView, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,8 +17,10 @@ from predlearn_cli.data.columns.labels import codes_among
 from predlearn_cli.data.matrix import stack
 from predlearn_cli.data.roles import measure
 from predlearn_cli.data.table import Table
+from predlearn_cli.data.verbatim import is_readable, stand_ins
 
 FAR = 3  # training ranges beyond either end
+TRUTHS_AS_DIGITS = {"false": "0", "true": "1"}
 
 
 @stored("schema")
@@ -37,6 +40,8 @@ class Schema:
     decimal: str | None
     signs: tuple[str, ...]  # each feature's currency or percent sign
     shape: tuple[int, ...]  # of one picture, or one row of an array
+    opaque: tuple[str, ...] = ()  # features that only Pipelines read, such as free text; x holds stand-ins for them
+    takes_any_cells: bool = False  # whether only Pipelines read the rows, and get a DataFrame's own cells
 
     def reading(self, overrides: Reading) -> Reading:
         """What cells mean carries over from the training file; how the file is laid out does not."""
@@ -50,12 +55,36 @@ class Schema:
             expected=[feature.name for feature in self.features],
             labels=[feature.name for feature in self.features if feature.levels]
             + [*filter(None, [self.id])]
-            + [*overrides.labels],
+            + [*self.opaque, *overrides.labels],
         )
+
+    def places_in(self, table: Table, needed: Collection[str]) -> list[int]:
+        """The features to read from the table: those that are needed, and any other that it has by name."""
+        is_read = [
+            name in needed or not table.has_header or self._find(table, name) is not None for name in self._names
+        ]
+        return np.flatnonzero(is_read).tolist()
+
+    def of(self, places: Sequence[int]) -> "Schema":
+        """With only these features."""
+        features = tuple(self.features[j] for j in places)
+        signs = tuple(self.signs[j] for j in places)
+        return replace(self, features=features, ranges=self.ranges[list(places)], signs=signs)
+
+    @cached_property
+    def _names(self) -> KeysView[str]:
+        return dict.fromkeys(feature.name for feature in self.features).keys()
+
+    def _find(self, table: Table, name: str) -> Column | None:
+        """Case aside; but `A` cannot stand in for `a` if training had both."""
+        found = table.find(name)
+        if found is not None and found.name != name and (found.name in self._names or found.name == self.target):
+            return None
+        return found
 
     def columns(self, table: Table) -> list[Column]:
         """The table's column for each feature."""
-        names = [feature.name for feature in self.features]
+        names = list(self._names)
         width = len(table.columns)
         if self.shape and table.shape and self.shape != table.shape:
             here, there = (" × ".join(map(str, shape)) for shape in (table.shape, self.shape))
@@ -72,10 +101,11 @@ class Schema:
                     table.context.source,
                 )
             names = [str(int(name) - (int(name) > int(self.target))) for name in names]
-        if absent := [name for name in names if table.find(name) is None]:
+        if absent := [name for name in names if self._find(table, name) is None]:
             wanted = set(names)
             nearest = suggest(absent[0], [column.name for column in table.columns if column.name not in wanted])
-            remedy = "Add it under that name; an empty cell counts as missing."
+            addition = "them under those names" if len(absent) > 1 else "it under that name"
+            remedy = f"Add {addition}; an empty cell counts as missing."
             if nearest.startswith("Did"):
                 remedy = nearest.replace("Did you mean", "Is it")
             noun = "columns" if len(absent) > 1 else "column"
@@ -94,6 +124,7 @@ class Schema:
         low, high = self.ranges.T
         least, greatest = np.fmin.reduce(x), np.fmax.reduce(x)
         is_category = np.array([feature.levels is not None for feature in self.features])
+        is_opaque = np.array(list(map(self._is_opaque, self.features, columns)))
         if len(empty := np.flatnonzero(np.isnan(least) & ~np.isnan(low))):
             names = listing((f"'{columns[j].name}'" for j in empty), last=" and ")
             yield Notice(
@@ -108,7 +139,7 @@ class Schema:
                 f"In {counted(len(rows), 'row')}, '{columns[j].name}' has a level that training did not: "
                 f"{levels}. It counts as none of the known ones.",
             )
-        reach = np.where(~is_category & (high > low), FAR * (high - low), np.inf)
+        reach = np.where(~is_category & ~is_opaque & (high > low), FAR * (high - low), np.inf)
         for j in np.flatnonzero(np.maximum(low - least, greatest - high) > reach):
             rows = np.flatnonzero(np.maximum(low[j] - x[:, j], x[:, j] - high[j]) > reach[j])
             yield Notice(
@@ -117,9 +148,18 @@ class Schema:
                 f"lies far outside its training range of {low[j]:.5g} to {high[j]:.5g}. Check its unit.",
             )
 
+    def _is_opaque(self, feature: Feature, column: Column) -> bool:
+        """Whether it was in training, or has cells now that only a Pipeline can make sense of."""
+        if feature.name in self.opaque:
+            return True
+        is_lenient = self.takes_any_cells and feature.levels is None and feature.name not in self.logged
+        return is_lenient and not is_readable(column, feature.name in self.dated)
+
     def _values(self, feature: Feature, sign: str, trained_range: Floats, column: Column) -> Floats:
         if feature.levels is not None:
-            return codes_among(column, feature.levels, UNSEEN)
+            return _level_codes(column, feature.levels)
+        if self._is_opaque(feature, column):
+            return stand_ins(column)
         is_logged = feature.name in self.logged
         column = column.trained_on(*(np.exp(trained_range) if is_logged else trained_range).tolist())
         values = measure(column, feature.name in self.dated, is_logged)
@@ -131,6 +171,13 @@ class Schema:
                 column.context.source,
             )
         return values
+
+
+def _level_codes(column: Column, levels: Sequence[str]) -> Floats:
+    """A feature of booleans may come as 0 and 1."""
+    codes = codes_among(column, levels, UNSEEN)
+    digits = [TRUTHS_AS_DIGITS.get(level.casefold(), "") for level in levels]
+    return np.where(codes == UNSEEN, codes_among(column, digits, UNSEEN), codes) if all(digits) else codes
 
 
 def listed_codes(column: Column, levels: Sequence[str], name: str, remedy: str) -> Floats:

@@ -17,11 +17,12 @@ from predlearn_cli.data.generators import GENERATORS
 from predlearn_cli.data.grouping import Grouping, subject_groups, with_copies
 from predlearn_cli.data.holdout import read_holdout
 from predlearn_cli.data.matrix import matrix_behind, stack
+from predlearn_cli.data.roles import MAX_LEVELS as MAX_LEVELS
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.data.schema import Schema, listed_codes
+from predlearn_cli.data.verbatim import stand_ins, verbatim_of
 
 MAX_CLASSES = 1000
-MAX_LEVELS = 5000
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,11 @@ def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
         group=_group(roles, rows, notes),
         time=_complete(roles.time, roles.time.order, rows) if roles.time else None,
         given_folds={name: _complete(roles.folds[name], each.codes, rows).astype(int) for name, each in folds.items()},
+        text_labels=bool(classes) and roles.has_text_labels(),
     )
     schema = _schema(roles, data, target)
+    if request.has_pipeline:
+        data = replace(data, verbatim=verbatim_of(table, schema, rows, data.x, request.frame, roles.withheld()))
     is_generated = request.name in GENERATORS
     grouping = Grouping(data.group, roles.group.name if roles.group else None)
     if not (request.independent or is_generated):
@@ -98,7 +102,7 @@ def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
         return study
     if not with_test:
         return replace(study, notes=[*study.notes, "left the test file aside, as only `fit` uses it"])
-    test = read_holdout(request, schema, task)
+    test = read_holdout(request, schema, task, data.verbatim)
     return replace(
         study,
         test=test.data,
@@ -125,6 +129,8 @@ def _schema(roles: Roles, data: Dataset, target: Column | None) -> Schema:
         decimal=table.context.decimal,
         signs=tuple(column.sign if roles.kind(column) == "number" else "" for column in roles.features),
         shape=table.shape,
+        opaque=tuple(column.name for column in roles.features if column in roles.opaque),
+        takes_any_cells=roles.request.only_pipelines and roles.request.frame is not None,
     )
 
 
@@ -174,6 +180,8 @@ def _target(roles: Roles, column: Column, task: Task, notes: list[str]) -> tuple
 
 
 def _feature(roles: Roles, column: Column, notes: list[str]) -> tuple[Feature, Floats]:
+    if column in roles.opaque:
+        return Feature(column.name), stand_ins(column)
     if roles.kind(column) in ("number", "date", "empty"):
         values = roles.values(column)
         if column.has_thousands_commas:

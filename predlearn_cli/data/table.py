@@ -57,8 +57,13 @@ class Table:
     def _by_key(self) -> dict[str, Column]:
         return {name_key(column.name): column for column in self.columns}
 
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
     def find(self, name: str) -> Column | None:
-        return self._by_key.get(name_key(name))
+        """Case aside, unless that very name is there: a DataFrame may have both `a` and `A`."""
+        return self._by_name[name] if name in self._by_name else self._by_key.get(name_key(name))
 
     def column(self, name: str, key: str) -> Column:
         """`key` is the config key that names it."""

@@ -93,7 +93,7 @@ def fit(experiment: Experiment, runner: Runner, validate: bool = False, interval
         train_error=float(Scorer(procedure.loss).training_error(model, study.data, kept)[0]),
         cv_error=selection.cv_error if selection else math.nan,
         skill=skill_of(experiment, selection) if selection else _skill_unseen(experiment),
-        predictor=Predictor(study.data.task, study.schema, model, prediction_intervals, experiment.has_text_labels),
+        predictor=Predictor(study.data.task, study.schema, model, prediction_intervals, study.data.text_labels),
         chosen=done.chosen,
         threshold=model.decision.threshold.probability if model.decision.threshold else None,
     )

@@ -17,6 +17,7 @@ from predlearn_cli.data.formats.source import Source
 from predlearn_cli.data.roles import is_row_id
 from predlearn_cli.data.schema import Schema
 from predlearn_cli.data.table import Table
+from predlearn_cli.data.verbatim import frame_like, verbatim_of
 from predlearn_cli.experiments.held_out_rows import Columns
 from predlearn_cli.experiments.predictor import Predictor
 from predlearn_cli.experiments.results import ConfiguredResult
@@ -76,32 +77,79 @@ class Answers(ConfiguredResult):
 
 def predict(predictor: Predictor, config: Config, interval: float | None, model_file: Path | None) -> Answers:
     """`config` names the new rows, and any overrides for reading them."""
-    schema, model = predictor.schema, predictor.model
+    model = predictor.model
     if interval is not None:
         _check_interval(predictor, interval)
-    table = config.request.table([config.keys.seed], schema.reading(config.request.reading)).with_empty_rows()
-    x = schema.matrix(table)
-    warnings = list(schema.surprises(table, x))
-    decided, values = model.predict(x)
-    ids = _ids(schema, table, config.request.id)
+    request = config.request
+    table = request.table([config.keys.seed], predictor.schema.reading(request.reading)).with_empty_rows()
+    places = predictor.schema.places_in(table, predictor.needed_features(with_intervals=interval is not None))
+    schema = predictor.schema.of(places)
+    read = schema.matrix(table)
+    verbatim = None
+    if model.trained_on:
+        frame = frame_like(model.trained_on, request.frame, table.context.source)
+        verbatim = verbatim_of(table, schema, np.arange(len(table)), read, frame)
+    x = _widened(read, places, len(predictor.schema.features))
+    ids = _ids(schema, table, request.id)
     hashes = table.hashes | ({"model_sha256": Source(str(model_file)).survey.sha256} if model_file else {})
-    answers = Answers(
-        command="predict",
-        warnings=warnings,
-        config=config,
-        input=Input(table.context.source, len(table), int(np.isnan(x).sum()), table.notes, hashes),
-        task=predictor.task,
-        target=schema.target,
-        predictions=decided,
+    answers = replace(
+        _blank(predictor, config),
+        warnings=list(schema.surprises(table, read)),
+        input=Input(table.context.source, len(table), int(np.isnan(read).sum()), table.notes, hashes),
         row_numbers=table.row_numbers,
         model_file=model_file,
-        threshold=model.decision.threshold.probability if model.decision.threshold else None,
         id_column=ids.name if ids else None,
         ids=ids.texts() if ids else None,
     )
+    return _filled(answers, predictor, x, *model.predict(x, verbatim), interval)
+
+
+def predict_nothing(predictor: Predictor, config: Config, interval: float | None) -> Answers:
+    """The columns that `predict` would give, for a DataFrame with no rows."""
+    if interval is not None:
+        _check_interval(predictor, interval)
+    classes = predictor.schema.classes
+    x = np.zeros((0, len(predictor.schema.features)))
+    decided = np.zeros(0, dtype=int if classes else float)
+    values = np.zeros((0, len(classes)) if classes else 0)
+    return _filled(_blank(predictor, config), predictor, x, decided, values, interval)
+
+
+def _widened(read: Floats, places: Sequence[int], width: int) -> Floats:
+    """With gaps for the features that the table lacks, and the model does not use."""
+    if len(places) == width:
+        return read
+    x = np.full((len(read), width), np.nan)
+    x[:, places] = read
+    return x
+
+
+def _blank(predictor: Predictor, config: Config) -> Answers:
+    threshold = predictor.model.decision.threshold
+    return Answers(
+        command="predict",
+        warnings=[],
+        config=config,
+        input=Input("", 0, 0, [], {}),
+        task=predictor.task,
+        target=predictor.schema.target,
+        predictions=None,
+        row_numbers=np.zeros(0, dtype=int),
+        model_file=None,
+        threshold=threshold.probability if threshold else None,
+    )
+
+
+def _filled(
+    answers: Answers, predictor: Predictor, x: Floats, decided: Floats, values: Floats, interval: float | None
+) -> Answers:
+    """With what `Model.predict` gave for x, in the user's labels and units."""
+    schema = predictor.schema
+    answers = replace(answers, predictions=decided)
     if schema.classes:
         labels = np.array(schema.classes, dtype=object)[decided]
-        return replace(answers, predictions=labels, classes=schema.classes, probabilities=values)
+        probabilities = values if predictor.model.gives_probabilities else None
+        return replace(answers, predictions=labels, classes=schema.classes, probabilities=probabilities)
     if predictor.task == "clustering":
         return replace(answers, predictions=decided + 1, distances=np.sqrt(values))
     is_logged = schema.target in schema.logged

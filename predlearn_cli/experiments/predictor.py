@@ -10,7 +10,7 @@ from predlearn_cli import __version__
 from predlearn_cli.core import archive
 from predlearn_cli.core.dataset import Task
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.inference.prediction_intervals import PredictionIntervals
+from predlearn_cli.core.inference.prediction_intervals import PREDICTION, PredictionIntervals
 from predlearn_cli.core.model import Model
 from predlearn_cli.data.formats.source import refuse_large_archive
 from predlearn_cli.data.schema import Schema
@@ -33,6 +33,14 @@ class Predictor:
     @property
     def holds_rows(self) -> bool:
         return any(member.path.holds_rows for member in self.model.members)
+
+    def needed_features(self, with_intervals: bool) -> set[str]:
+        """Those that the answers depend on. A model that uses none still needs some column, to tell its rows by."""
+        names = [feature.name for feature in self.schema.features]
+        needed = set(self.model.selected or names)
+        if with_intervals and self.intervals:
+            needed |= {names[each.column] for each in self.intervals.factors if each.column != PREDICTION}
+        return needed
 
     def to_bytes(self) -> bytes:
         return archive.pack(self, kind=_KIND, format=MODEL_FORMAT, version=__version__)

@@ -56,15 +56,6 @@ class Experiment:
         return self.study.schema.target in self.study.schema.logged
 
     @property
-    def has_text_labels(self) -> bool:
-        """Whether a DataFrame's target holds strings."""
-        frame = self.config.request.frame
-        columns = (
-            [] if frame is None else [each for name, each in frame.items() if str(name) == self.study.schema.target]
-        )
-        return any(isinstance(column.dropna().iloc[0], str) for column in columns)
-
-    @property
     def without_probabilities(self) -> list[str]:
         """The classifiers that give answers alone."""
         candidates = self.procedure.candidates if self.study.data.classes else ()
@@ -88,7 +79,11 @@ class Experiment:
 def read_roles(config: Config, trial: int | None = None) -> Roles:
     """A trial draws another sample from a generator."""
     seed = [config.keys.seed] if trial is None else [config.keys.seed, trial + 1]
-    return Roles(config.request, config.request.table(seed))
+    pipelines = [each.preprocess for each in config.candidates if each.learner.takes_frame]
+    unencoded = [keys for keys in pipelines if keys.screen is None and keys.outliers == "none"]
+    only_pipelines = bool(pipelines) and len(unencoded) == len(config.candidates)
+    request = replace(config.request, has_pipeline=bool(pipelines), only_pipelines=only_pipelines)
+    return Roles(request, request.table(seed))
 
 
 def prepare(config: Config, with_test: bool = False, trial: int | None = None) -> Experiment:

@@ -19,7 +19,7 @@ from predlearn_cli.execution.checkpoints import Checkpoints
 
 
 def name(folder, estimator, grid=({},)):
-    candidate = Candidate("same", as_learner(estimator, None), list(grid), Preprocess())
+    candidate = Candidate("same", as_learner(estimator), list(grid), Preprocess())
     return Checkpoints(folder, "the same settings").names([partial(print, candidate)])[0]
 
 
@@ -42,7 +42,7 @@ def test_a_kept_result_may_choose_an_object_of_the_grid(tmp_path):
     def session():
         grid = [{"step": Ridge(alpha)} for alpha in (1, 2)]
         checkpoints = Checkpoints(tmp_path, None)
-        (name,) = checkpoints.names([partial(print, Candidate("", as_learner(Ridge(), None), grid, Preprocess()))])
+        (name,) = checkpoints.names([partial(print, Candidate("", as_learner(Ridge()), grid, Preprocess()))])
         return checkpoints, name, grid
 
     checkpoints, name, grid = session()

@@ -59,6 +59,8 @@ class Criterion:
         name = curve.candidate.name
         if len(curve.skipped) == len(curve.cv_error):
             reason = curve.skipped[simplest(curve, np.isnan(curve.cv_error))]
+            if remedy := curve.candidate.learner.remedy_for_failure():
+                raise UserError(f"{name} cannot be fitted: {reason}.", remedy, "learner")
             raise UserError(
                 f"No grid value of {name} can be fitted on every fold: {reason}.",
                 "Add simpler values, or give each fold more training rows.",

@@ -200,8 +200,10 @@ class Fit:
             self.refits[candidate.name] = candidate.fit(self.data, self.procedure.seed)
         refit = self.refits[candidate.name]
         if refit.remarks.skipped:
-            remedy = "Use a simpler grid value or a penalised learner, or more rows."
-            raise UserError(f"{candidate.name} cannot be fitted: {refit.remarks.skipped[0]}.", remedy, "grid")
+            problem = f"{candidate.name} cannot be fitted: {refit.remarks.skipped[0]}."
+            if remedy := candidate.learner.remedy_for_failure():
+                raise UserError(problem, remedy, "learner")
+            raise UserError(problem, "Use a simpler grid value or a penalised learner, or more rows.", "grid")
         return refit
 
     def _member(self, candidate: Candidate, weight: float) -> Member:

@@ -117,10 +117,11 @@ class Scorer:
         decision = fit.decision if isinstance(fit, Model) else self.loss.decision(fit.class_sizes)
 
         def block(rows: Ints) -> Scores:
-            predictions = fit.predictions(data.x.take(rows, axis=0), overwrite=True)
+            predictions = fit.predictions(data.x.take(rows, axis=0), overwrite=True, verbatim=data.verbatim_at(rows))
             return self.block(data.y, rows, split, predictions, decision)
 
-        merged = Scores.merge(share(block, self.blocks(data, rows)))
+        blocks = [rows] if fit.takes_frame else self.blocks(data, rows)  # a Pipeline's step may look across rows
+        merged = Scores.merge(share(block, blocks))
         remarks = Remarks() if isinstance(fit, Model) else fit.remarks
         return replace(merged, folds=1, scatter=np.zeros(self.size), remarks=remarks)
 

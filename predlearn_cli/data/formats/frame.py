@@ -3,19 +3,20 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from predlearn_cli.core.errors import listing
+from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import Cells, Declared, Reading, Sheet, name_key, spell, tidy
 from predlearn_cli.data.columns.numbers import is_number
-from predlearn_cli.data.formats.layout import refuse_repeated_names
 from predlearn_cli.data.formats.source import refuse_large_table
 from predlearn_cli.data.table import Table
 
 SOURCE = "DataFrame"
+_UNNAMED_LEVEL = "__index_level_{}__"
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
@@ -28,16 +29,45 @@ def read_frame(frame: Any, reading: Reading) -> Table:
 
 def sheet_of(frame: Any, source: str) -> Sheet:
     """A frame's index and columns as cells."""
-    names = [_name(label) for label in frame.columns]
-    refuse_repeated_names(names, source)
-    shown = [name or f"Unnamed: {j}" for j, name in enumerate(names)]
-    columns = _columns(frame, shown)
-    columns = [cells if name else replace(cells, unnamed=True) for name, cells in zip(names, columns, strict=True)]
+    names = _names(frame)
+    _refuse_repeated_names(names, source)
+    columns = _columns(frame, names)
+    is_named = [bool(name_of(label)) for label in frame.columns]
+    columns = [cells if named else replace(cells, unnamed=True) for named, cells in zip(is_named, columns, strict=True)]
     durations = [name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind == "m"]
     notes = [f"took the durations in {name} as days" for name in durations]
     if numerals := [cells.name for cells in columns if _are_numerals(cells)]:
         notes.append(f"took {listing(numerals)} for labels or text, as the numbers there are stored as strings")
     return Sheet([*_index(frame.index, names), *columns], notes=notes, decimals=frozenset("."))
+
+
+def columns_of(frame: Any, names: Sequence[str]) -> Any:
+    """The frame's own columns, or levels of its index, by any names that find them in its table."""
+    own = _names(frame)
+    levels = _index_names(frame.index, own)
+    if not set(names) <= set(own):
+        frame = frame.assign(**{name: frame.index.get_level_values(level) for level, name in enumerate(levels)})
+    exact = {name: j for j, name in enumerate([*own, *levels])}
+    loose = {name_key(name): j for name, j in exact.items()}
+    return frame.iloc[:, [exact[name] if name in exact else loose[name_key(name)] for name in names]]
+
+
+def name_of(label: Any) -> str:
+    """A column's label as text."""
+    parts = label if isinstance(label, tuple) else (label,)
+    return tidy("_".join(str(part) for part in parts if part is not None and str(part)))
+
+
+def _names(frame: Any) -> list[str]:
+    return [name_of(label) or f"Unnamed: {j}" for j, label in enumerate(frame.columns)]
+
+
+def _refuse_repeated_names(names: list[str], source: str) -> None:
+    first: dict[str, int] = {}
+    for j, name in enumerate(names):
+        if first.setdefault(name, j) != j:
+            problem = f"The name '{name}' is given to both column {first[name] + 1} and column {j + 1}."
+            raise UserError(problem, "Rename one.", source)
 
 
 def _columns(frame: Any, names: list[str]) -> list[Cells]:
@@ -65,25 +95,26 @@ def _is_plain_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
-def _name(label: Any) -> str:
-    parts = label if isinstance(label, tuple) else (label,)
-    return tidy("_".join(str(part) for part in parts if part is not None and str(part)))
+def _index_names(index: Any, names: list[str]) -> list[str]:
+    """One per level. A level with no name of its own is called what Parquet calls it."""
+    taken = {"", *map(name_key, names)}
+    levels = []
+    for level, label in enumerate(index.names):
+        levels.append(_UNNAMED_LEVEL.format(level) if name_key(name_of(label)) in taken else name_of(label))
+        taken.add(name_key(levels[-1]))
+    return levels
 
 
 def _index(index: Any, names: list[str]) -> list[Cells]:
-    """A column per level. One with no name of its own is called what Parquet calls it."""
+    """A column per level."""
     import pandas as pd
 
     if index.names == [None] and index.equals(pd.RangeIndex(len(index))):
         return []
-    taken = {"", *map(name_key, names)}
     levels = []
-    for level, label in enumerate(index.names):
-        stand_in = f"__index_level_{level}__"
-        name = stand_in if name_key(_name(label)) in taken else _name(label)
-        taken.add(name_key(name))
+    for level, name in enumerate(_index_names(index, names)):
         cells = _cells(name, pd.Series(index.get_level_values(level)))
-        levels.append(replace(cells, unnamed=name == stand_in, is_index=True))
+        levels.append(replace(cells, unnamed=name == _UNNAMED_LEVEL.format(level), is_index=True))
     return levels
 
 

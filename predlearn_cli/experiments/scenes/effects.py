@@ -49,20 +49,24 @@ def effects_scene(result: Fitted) -> EffectsScene:
     """Of the model that `fit` delivers. Logged columns are back in their own units, by geometric means."""
     experiment, model = result.experiment, result.predictor.model
     data, schema = experiment.study.data, experiment.study.schema
-    rows = data.x[sample(len(data), int(np.clip(MOST_CELLS // len(data.features), LEAST_ROWS, MOST_ROWS)))]
+    averaged = data.take(sample(len(data), int(np.clip(MOST_CELLS // len(data.features), LEAST_ROWS, MOST_ROWS))))
+    rows = averaged.x
     codes = _shown_classes(data)
 
     def predict(x: Floats) -> Floats:
         """(rows, outputs)"""
-        _, values = model.predict(x)
+        _, values = model.predict(x, averaged.verbatim)
         return values[:, codes] if data.classes else values[:, None]
 
     # A feature leads if predictions move when it is swapped between rows; unlike an average, that sees interactions.
     usual = predict(rows)
     donors = np.random.default_rng(0).permutation(len(rows))
-    moves = {j: np.abs(predict(_with(rows, j, rows[donors, j])) - usual).mean() for j in _tried(model, data)}
+    tried = [j for j in _tried(model, data) if data.features[j].name not in schema.opaque]
+    moves = {j: np.abs(predict(_with(rows, j, rows[donors, j])) - usual).mean() for j in tried}
     if not moves:
-        raise UserError("No feature varies, so none has an effect.", "Check `dataset.features`.", "--kind")
+        raise UserError(
+            "No number or category varies, so no effect can be drawn.", "Check `dataset.features`.", "--kind"
+        )
     effects = []
     for j in sorted(moves, key=lambda j: -moves[j])[:MOST_FEATURES]:
         values = _values(data, j)

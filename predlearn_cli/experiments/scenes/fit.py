@@ -134,8 +134,10 @@ def _subject(result: Fitted, candidates: Sequence[Candidate]) -> _Subject:
 
 def _scene(groups: Sequence[Sequence[_Subject]]) -> panels.FitScene:
     """A group holds one candidate's values."""
-    data = groups[0][0].study.data
-    inputs = len(data.features) if len(data.numeric) == len(data.features) else 0  # a category has no axis
+    study = groups[0][0].study
+    data = study.data
+    all_numbers = len(data.numeric) == len(data.features) and not study.schema.opaque  # labels and text have no axis
+    inputs = len(data.features) if all_numbers else 0
     drawn: list[panels.Panel] = []
     diagrams: list[panels.Diagram] = []
     for subjects in groups:

@@ -19,6 +19,7 @@ from predlearn_cli.core.learner import End, Learner, ModelPath, Option, Predicti
 from predlearn_cli.core.native import single_threaded
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.core.process_wide import without_warnings
+from predlearn_cli.core.verbatim import Verbatim
 
 _SVM_GENERATOR = threading.Lock()  # libsvm and liblinear each draw from one random generator for the whole process
 _LIGHTGBM_VERBOSITY = {"verbose", "verbosity"}
@@ -32,13 +33,25 @@ class ForeignPath(ModelPath):
     features: tuple[Feature, ...]
     labels: Any  # (classes,): what the model calls each class; empty in regression
     seen: Any  # the labels of the training rows, sorted
+    verbatim: Verbatim | None  # the training rows, if the model takes a DataFrame
+
+    @property
+    def trained_on(self) -> Verbatim | None:
+        return self.verbatim
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.model, "predict_proba")
 
     def predict(self, z: Floats) -> Prediction:
+        return self.predict_rows(z, None)
+
+    def predict_rows(self, z: Floats, verbatim: Verbatim | None) -> Prediction:
         if self.model is None:
             return Prediction(np.zeros((len(self.labels), len(z), 1) if len(self.labels) else (len(z), 1)))
         try:
             with _contained():
-                inputs = self.learner.inputs(z, self.features)
+                inputs = _inputs(z, self.features, self.verbatim, verbatim)
                 if len(self.labels):
                     return Prediction(self._probabilities(inputs, len(z))[..., None])
                 return Prediction(np.asarray(self.model.predict(inputs), dtype=float).reshape(len(z), 1))
@@ -46,12 +59,12 @@ class ForeignPath(ModelPath):
             raise
         except Exception as error:
             problem = f"{type(self.model).__name__} cannot predict: {_explained(error)}."
-            raise UserError(problem, "Change its parameters or its grid.", "learner") from error
+            raise UserError(problem, self.learner.remedy_for_failure(), "learner") from error
 
     def _probabilities(self, inputs: Any, rows: int) -> Floats:
         """(classes, rows). Without `predict_proba`, the predicted class has it all."""
         probabilities = np.zeros((len(self.labels), rows))
-        if hasattr(self.model, "predict_proba"):
+        if self.gives_probabilities:
             codes = self._codes(getattr(self.model, "classes_", self.seen))
             probabilities[codes] = np.asarray(self.model.predict_proba(inputs)).reshape(rows, len(codes)).T
         else:
@@ -87,9 +100,13 @@ class Foreign(Learner):
     def simpler_end(self, key: str) -> End | None:
         return None
 
-    def inputs(self, z: Floats, features: tuple[Feature, ...]) -> Any:
-        """What the model is given. A copy, as the other grid values need z unchanged."""
-        return z.copy()
+    def remedy_for_failure(self) -> str:
+        if self.takes_frame:
+            return (
+                "That is its own error, on the feature columns as they are. Change its steps or its grid, or choose "
+                "the columns with `features` or `ignore`."
+            )
+        return "That is its own error, on the preprocessed matrix. Change its parameters or its grid."
 
     def labels(self, training: Training) -> Any:
         """(classes,): what the model is to call each class."""
@@ -122,18 +139,23 @@ class Foreign(Learner):
         labels = self.labels(training)
         y = labels[training.y] if training.classes else training.y.copy()
         seen = np.sort(labels[np.unique(training.y)]) if training.classes else labels
+        verbatim = training.verbatim if self.takes_frame else None
         try:
             with _contained(), _SVM_GENERATOR if any(map(_is_svm, parts(model))) else nullcontext():
-                model.fit(self.inputs(training.z, features), y)
+                model.fit(_inputs(training.z, features, verbatim, verbatim), y)
         except MemoryError:
             raise
         except Exception as error:
+            if verbatim:
+                _refuse_withheld(error, verbatim)
             model = None
             notices = [Notice(SKIPPED, _explained(error), 0)]
         else:
             stopped = [type(part).__name__ for part in parts(model) if _ran_out_of_iterations(part)]
             notices = [Notice("not-converged", f"{name} stopped at max_iter. Raise it.", 0) for name in stopped]
-        return ForeignPath(model, self, features, labels, seen, dof=np.array([np.nan]), notices=tuple(notices))
+        return ForeignPath(
+            model, self, features, labels, seen, verbatim, dof=np.array([np.nan]), notices=tuple(notices)
+        )
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
         if refusal := _refusal(self.build(0)):
@@ -174,6 +196,27 @@ class Foreign(Learner):
 
     def __hash__(self) -> int:
         return hash(repr(self._identity()))
+
+
+def _inputs(z: Floats, features: Sequence[Feature], trained: Verbatim | None, own: Verbatim | None) -> Any:
+    """What the model is given: a copy, as the other grid values need the rows unchanged.
+
+    If it was `trained` on a DataFrame, that is these rows' `own` cells, under the training columns' labels.
+    """
+    if trained is None:
+        return z.copy()
+    names = [feature.name for feature in features]
+    rows = own or trained.take(np.zeros(len(z), dtype=int))  # made-up rows borrow the first one's index
+    return rows.cells(z, names).set_axis(trained.frame.columns[trained.places(names)], axis="columns")
+
+
+def _refuse_withheld(error: Exception, verbatim: Verbatim) -> None:
+    """If the error names a column that the model was not given, no grid value will fare better."""
+    said = f"{error} {error.__cause__}"
+    for name, reason in verbatim.withheld.items():
+        if repr(name) in said:
+            problem = f"The Pipeline asks for the column '{name}', which predlearn left out ({reason})."
+            raise UserError(problem, "List it in `features`, with the others to use.", "learner") from error
 
 
 def _typed(value: Any) -> Any:

@@ -1,0 +1,52 @@
+"""The user's own cells, which travel beside our numbers for the learners that take a DataFrame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from predlearn_cli.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Verbatim:
+    """Some rows of a DataFrame of features. Taking rows copies no cell."""
+
+    frame: Any  # (N, d), on the user's index
+    x: Floats  # (N, d): what its cells were read as
+    names: Sequence[str]  # (d,): its columns' names as features
+    rows: Ints  # (n,) into the N
+    is_from_file: bool  # if so, the frame is our reading of one
+    withheld: Mapping[str, str]  # the table's columns that are no features, each with the reason
+
+    def take(self, rows: Ints | slice) -> "Verbatim":
+        return replace(self, rows=self.rows[rows])
+
+    def places(self, names: Sequence[str]) -> Ints:
+        place_of = {name: j for j, name in enumerate(self.names)}
+        return np.array([place_of[name] for name in names])
+
+    def cells(self, x: Floats, names: Sequence[str]) -> Any:
+        """A new DataFrame of these rows and named features.
+
+        x is (n, names). Where it is no longer what was read, since a column was shuffled or made up, the cells follow.
+        """
+        places = self.places(names)
+        cells = self.frame.iloc[self.rows, places]
+        read = self.x[np.ix_(self.rows, places)]
+        is_changed = (x != read) & ~(np.isnan(x) & np.isnan(read))
+        for j in np.flatnonzero(is_changed.any(axis=0)).tolist():
+            cells.isetitem(j, self._standing_for(x[:, j], places[j]))
+        return cells
+
+    def _standing_for(self, values: Floats, place: int) -> Any:
+        """The cells that were read as these values. Of a value that none was: the number, or else the nearest above."""
+        read, column = self.x[:, place], self.frame.iloc[:, place]
+        order = np.argsort(read)  # gaps come last, where a search for one ends too
+        present = int(np.count_nonzero(~np.isnan(read)))
+        last = np.where(np.isnan(values), len(read) - 1, max(present - 1, 0))
+        donors = order[np.minimum(np.searchsorted(read[order], values), last)]
+        if column.dtype.kind in "iuf" and not np.array_equal(read[donors], values, equal_nan=True):
+            return values.copy()
+        return column.iloc[donors].set_axis(self.frame.index[self.rows])
