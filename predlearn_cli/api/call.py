@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from predlearn_cli.api.frames import is_frame, with_column_names
+from predlearn_cli.api.frames import is_frame, with_names
 from predlearn_cli.config.keywords import Keywords
 from predlearn_cli.config.load import check, examples, load_config, load_data_or_config, names_a_config
 from predlearn_cli.config.settings import Config
@@ -99,7 +99,7 @@ def _config(source: Source, assignments: Sequence[str], keys: dict[str, Any], da
         problem = f"Expected a pandas DataFrame or a file's name, found {type(source).__name__}."
         raise UserError(problem, "Put the features and the target in one DataFrame.")
     test_frame = keys.pop("test") if is_frame(keys.get("test")) else None
-    keys = _with_learners(keys if frame is None else with_column_names(keys, frame))
+    keys = _with_learners(keys if frame is None else with_names(keys, frame))
     keywords = Keywords(keys, frame, test_frame)
     if frame is not None:
         return check(Tree("the keywords", {"dataset": {}}), assignments, Path(), None, keywords)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from predlearn_cli.data.formats.frame import columns_of, name_of
+from predlearn_cli.data.formats.frame import columns_of, name_of, row_names_of
 from predlearn_cli.experiments.held_out_rows import Columns, HeldOutRows
 
 if TYPE_CHECKING:
@@ -19,7 +19,17 @@ def is_frame(value: Any) -> bool:
     return pandas is not None and isinstance(value, pandas.DataFrame)
 
 
-def with_column_names(keywords: Mapping[str, Any], frame: "DataFrame") -> dict[str, Any]:
+def with_names(keywords: Mapping[str, Any], frame: "DataFrame") -> dict[str, Any]:
+    """With the frame's labels for columns and rows as the text that a config holds."""
+    from pandas.api.types import is_list_like
+
+    named = _with_column_names(keywords, frame)
+    if is_list_like(named.get("drop_rows")):
+        named["drop_rows"] = row_names_of(frame, named["drop_rows"])
+    return named
+
+
+def _with_column_names(keywords: Mapping[str, Any], frame: "DataFrame") -> dict[str, Any]:
     """With each tuple that labels a column, as in a MultiIndex, replaced by that column's name."""
     labels = [label for label in frame.columns if isinstance(label, tuple)]
 

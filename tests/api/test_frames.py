@@ -56,7 +56,8 @@ def test_given_folds_keep_their_type(frame, labels, tmp_path):
 
 def test_rows_are_dropped_by_their_index_label(frame):
     lettered = frame.set_axis([*"aAbB", *(f"r{i}" for i in range(36))])
-    for rows, labels in ((frame, [0, 5]), (frame[1:], [5]), (lettered, ["A"])):
+    dated = frame.set_axis(pd.date_range("2024-01-01", periods=40, tz="CET"))
+    for rows, labels in ((frame, [0, 5]), (frame[1:], np.array([5])), (lettered, ["A"]), (dated, dated.index[2:4])):
         kept = predlearn.cv(rows, drop_rows=labels, **LINEAR).predictions().index
         assert list(kept) == list(rows.drop(labels).index)
     with pytest.raises(predlearn.Error, match="from 0 to 39"):

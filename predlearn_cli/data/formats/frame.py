@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -50,6 +50,19 @@ def columns_of(frame: Any, names: Sequence[str]) -> Any:
     exact = {name: j for j, name in enumerate([*own, *levels])}
     loose = {name_key(name): j for name, j in exact.items()}
     return frame.iloc[:, [exact[name] if name in exact else loose[name_key(name)] for name in names]]
+
+
+def row_names_of(frame: Any, labels: Any) -> list[Any]:
+    """With each date or period of the index as the name that its row has in the table. Other labels are their names."""
+    import pandas as pd
+
+    index = frame.index.get_level_values(0)
+    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return list(labels)
+    cells = _cells("", pd.Series(index))
+    names = np.array(cells.spellings)[cells.values].tolist()
+    name_by_label = dict(zip(index, names, strict=True))
+    return [name_by_label.get(label, label) if isinstance(label, Hashable) else label for label in labels]
 
 
 def name_of(label: Any) -> str:

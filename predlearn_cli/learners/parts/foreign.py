@@ -216,7 +216,9 @@ def _refuse_withheld(error: Exception, verbatim: Verbatim) -> None:
     for name, reason in verbatim.withheld.items():
         if repr(name) in said:
             problem = f"The Pipeline asks for the column '{name}', which predlearn left out ({reason})."
-            raise UserError(problem, "List it in `features`, with the others to use.", "learner") from error
+            raise UserError(
+                problem, "List it in `features` with the others to use, and not in `ignore`.", "learner"
+            ) from error
 
 
 def _typed(value: Any) -> Any:
