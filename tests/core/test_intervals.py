@@ -4,7 +4,7 @@ from pytest import approx
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from predlearn_cli.core.inference.intervals import Estimate, corrected_t, t_quantile
+from predlearn_cli.core.inference.intervals import Estimate, corrected_t, t_quantile, variance_ratio_limit
 from predlearn_cli.core.learner import Prediction
 from predlearn_cli.core.losses import Auc
 
@@ -12,6 +12,11 @@ from predlearn_cli.core.losses import Auc
 @pytest.mark.parametrize("freedom", [1, 2, 4, 9, 30, 1000, 10**6])
 def test_the_t_quantile(freedom):
     assert t_quantile(freedom) == approx(stats.t.ppf(0.975, freedom), rel=1e-8)
+
+
+@pytest.mark.parametrize("freedom", [1, 4, 9, 100])
+def test_the_limit_of_a_variance_ratio(freedom):
+    assert variance_ratio_limit(freedom) == approx(stats.chi2.ppf(0.95, freedom) / freedom, rel=0.03)
 
 
 def test_the_corrected_t_interval():

@@ -45,6 +45,13 @@ def test_the_variance_grows_as_inner_and_outer_losses_disagree(inner, growth):
     assert scored(inner=inner).estimate().standard_error == approx(stats.sem(LOSSES) * growth**0.5)
 
 
+def test_folds_that_differ_as_sites_do_give_the_corrected_t_interval():
+    by_site = LOSSES + np.array([0, 1, -1, 2, 0]).repeat(40)
+    estimate = scored(by_site, inner=by_site).estimate()
+    expected = by_site.reshape(5, 40).mean(axis=1).std(ddof=1) * (1 / 5 + 1 / 4) ** 0.5
+    assert (estimate.standard_error, estimate.freedom) == (approx(expected), 4)
+
+
 def test_repeats_do_not_shrink_it():
     losses = np.r_[LOSSES, LOSSES[::-1]]
     twice = replace(scored(), held_out=held_out(losses, np.arange(400) % 200), folds=5)

@@ -44,8 +44,9 @@ def corrected_t(errors: Floats, test_rows: Ints, train_rows: Ints, folds: int) -
     folds = folds if folds > 1 else len(errors)  # repeated holdouts
     if folds < 2:
         return Estimate(mean, math.nan, 0)
-    variance = np.average((errors - mean) ** 2, weights=test_rows) * folds / (folds - 1)
-    return Estimate(mean, math.sqrt(variance * (1 / folds + test_rows.sum() / train_rows.sum())), folds - 1)
+    deviations = (errors - mean) * np.sqrt(test_rows / test_rows.sum() * folds / (folds - 1))
+    sd = math.hypot(*deviations)  # whose squares could overflow
+    return Estimate(mean, sd * math.sqrt(1 / folds + test_rows.sum() / train_rows.sum()), folds - 1)
 
 
 def by_units(losses: Floats, units: Ints, copies: float = 1, heavy_tails: bool = False) -> Estimate:
@@ -97,6 +98,12 @@ def wilson(share: float, reach: float, rows: float, groups: float) -> Interval:
 def _pull(trials: float) -> float:
     """z² / trials, by which a score interval is drawn towards a half."""
     return t_quantile(max(round(trials) - 1, 1)) ** 2 / trials
+
+
+def variance_ratio_limit(freedom: int) -> float:
+    """What a sample variance over the true one exceeds 1 time in 20: Wilson and Hilferty's approximation to χ²."""
+    spread = 2 / (9 * freedom)
+    return (1 - spread + 1.645 * math.sqrt(spread)) ** 3
 
 
 @cache

@@ -17,8 +17,10 @@ from predlearn_cli.core.inference.intervals import (
     Estimate,
     Interval,
     by_units,
+    corrected_t,
     of_totals,
     time_blocks,
+    variance_ratio_limit,
     wilson,
 )
 from predlearn_cli.core.losses import Auc, Balanced, Costs, Loss, ZeroOne
@@ -54,11 +56,17 @@ _PHRASES = {
     "log": "its upper end was taken on the log scale, with an allowance for large losses too rare to have been seen",
     "score": "it was reshaped as a Wilson score interval",
 }
+_IF_FOLDS_DIFFER = (
+    "Wherever outer folds differed more than their rows explain, the corrected resampled standard error "
+    "(Nadeau and Bengio, 2003) was used instead."
+)
 
 
 def describe_method(interval_method: str) -> str:
-    """A sentence for a paper's methods paragraph."""
-    return f"The 95% interval is {'; '.join(_PHRASES[part] for part in interval_method.split('+'))}."
+    """In words, for a paper's methods paragraph."""
+    parts = interval_method.split("+")
+    sentence = f"The 95% interval is {'; '.join(_PHRASES[part] for part in parts)}."
+    return sentence if "blocks" in parts or "test-t" in parts else f"{sentence} {_IF_FOLDS_DIFFER}"
 
 
 @dataclass(frozen=True)
@@ -121,7 +129,7 @@ class Tested:
 
     def estimate(self) -> Estimate:
         """The test error."""
-        return FOR_ERRORS.widen(self._spread(heavy_tails=self._shape != "score"), self.instability)
+        return self._estimate(FOR_ERRORS, heavy_tails=self._shape != "score")
 
     def interval(self) -> Interval:
         """A 95% t interval, reshaped to the loss's range and skew."""
@@ -145,7 +153,7 @@ class Tested:
         """How far its error exceeds the other's, paired row by row, and the 95% interval of that."""
         inner = _less(self.inner, other.inner) if self.inner and other.inner else None
         gaps = replace(self, held_out=_less(self.held_out, other.held_out), inner=inner)
-        gap = FOR_DIFFERENCES.widen(gaps._spread(heavy_tails=True), gaps.instability)
+        gap = gaps._estimate(FOR_DIFFERENCES, heavy_tails=True)
         low, high = gap.symmetric()
         drift = gaps._drift()
         return gap.mean, (low + min(drift, 0), high + max(drift, 0))
@@ -178,6 +186,21 @@ class Tested:
         counts_errors = isinstance(self.loss, ZeroOne | Balanced | Costs | Auc)
         is_perfect = self.held_out.losses.mean() == least
         return "score" if most < np.inf and (counts_errors or is_perfect) else "log"
+
+    def _estimate(self, allowance: Allowance, heavy_tails: bool) -> Estimate:
+        """From the rows; or from the folds, if those differ by more than their rows explain."""
+        by_rows = self._spread(heavy_tails)
+        widened = allowance.widen(by_rows, self.instability)
+        sizes = np.bincount(self.held_out.splits)
+        folds = min(self.folds, int(np.count_nonzero(sizes)))
+        if folds < 2 or self.data.time is not None:  # blocks of time already show how the folds differ
+            return widened
+        errors = np.bincount(self.held_out.splits, self.held_out.losses)[sizes > 0] / sizes[sizes > 0]
+        sizes = sizes[sizes > 0]
+        by_folds = corrected_t(errors, sizes, sizes * (self.folds - 1), folds)
+        correction = math.sqrt(1 + folds / (self.folds - 1))  # of the folds' plain standard error
+        by_chance = by_rows.standard_error * correction * math.sqrt(variance_ratio_limit(folds - 1))
+        return by_folds if by_folds.standard_error > by_chance and by_folds.reach > widened.reach else widened
 
     def _spread(self, heavy_tails: bool) -> Estimate:
         """The mean loss, as uncertain as the rows, groups or periods make it. Repeats do not shrink that."""
