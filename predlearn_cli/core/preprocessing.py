@@ -75,10 +75,6 @@ class Encoding:
             for feature, level in zip(features, self.level, strict=True)
         ]
 
-    def apply_to_moments(self, moments: Moments) -> Moments:
-        """The cross moments of [z, y] from those of [x, y], where all inputs are numbers."""
-        return moments.rescaled(np.append(self.offset, 0), np.append(self.factor, 1))
-
     def restore(self, z: Floats) -> Floats:
         """Inputs back in the data's units."""
         raw: Floats = self.offset + z / np.where(self.factor > 0, self.factor, np.inf)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints
-from predlearn_cli.core.dataset import Dataset, Feature, Task
+from predlearn_cli.core.dataset import Dataset, Task
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Learner, MomentFitter, Option, Training, option
 from predlearn_cli.core.moments import Moments, joint_moments
@@ -16,6 +16,7 @@ from predlearn_cli.core.preprocessing import Encoding, Preprocess
 from predlearn_cli.learners.logistic import Logistic
 from predlearn_cli.learners.parts import grids
 from predlearn_cli.learners.parts.expansion import Inputs
+from predlearn_cli.learners.parts.input_moments import InputMoments
 from predlearn_cli.learners.parts.linear_path import LinearPath
 from predlearn_cli.learners.parts.logistic_path import LogisticPath
 from predlearn_cli.learners.parts.sparse.descent import Design, Optimum, from_moments, from_rows
@@ -93,18 +94,11 @@ class Lasso(Learner):
 
 
 @dataclass(frozen=True)
-class _ByMoments(MomentFitter):
-    features: tuple[Feature, ...]
-    preprocess: Preprocess
+class _ByMoments(InputMoments):
     penalties: Sequence[float]
     mix: float
 
-    def columns(self, x: Floats) -> Floats:
-        return x
-
-    def fit(self, moments: Moments) -> tuple[Encoding, SparsePath] | None:
-        encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
-        scaled = encoding.apply_to_moments(moments)
+    def solve(self, scaled: Moments, encoding: Encoding) -> SparsePath | None:
         positive = [penalty for penalty in self.penalties if penalty > 0]
         paths = []
         if len(positive) < len(self.penalties):
@@ -114,12 +108,10 @@ class _ByMoments(MomentFitter):
             paths.append(dense(spectrum.path(Inputs(), 1 / spectrum.squares[:, None])))
         if positive:
             paths.append(_regression_by_moments(scaled, positive, self.mix))
-        return encoding, joined(paths)
+        return joined(paths)
 
     def squared_errors(self, encoding: Encoding, path: SparsePath, moments: Moments) -> Floats | None:
-        linear = path.on(np.arange(len(self.features)))
-        assert isinstance(linear, LinearPath)
-        return linear.squared_errors(encoding.apply_to_moments(moments))
+        return super().squared_errors(encoding, path.on(np.arange(len(self.features))), moments)
 
 
 def _depth(training: Training) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
-from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.description import CoefficientErrors
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import (
@@ -36,6 +36,7 @@ from predlearn_cli.learners.parts.expansion import (
 )
 from predlearn_cli.learners.parts.factoring import Whitening
 from predlearn_cli.learners.parts.functions import Functions, Kind
+from predlearn_cli.learners.parts.input_moments import InputMoments
 from predlearn_cli.learners.parts.linear_path import LinearPath, left_out
 from predlearn_cli.learners.parts.many_levels import LevelFits, has_many_levels
 from predlearn_cli.learners.parts.nested_fits import least_norm_monomials
@@ -157,25 +158,14 @@ class Ridge(Learner):
 
 
 @dataclass(frozen=True)
-class _ByMoments(MomentFitter):
-    """A fold's scaling follows from its moments too."""
-
-    features: tuple[Feature, ...]
-    preprocess: Preprocess
+class _ByMoments(InputMoments):
     penalties: Sequence[float]
 
-    def columns(self, x: Floats) -> Floats:
-        return x
-
-    def fit(self, moments: Moments) -> tuple[Encoding, LinearPath] | None:
-        encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
-        spectrum = Spectrum.of_moments(encoding.apply_to_moments(moments), floor=self.penalties[0])
+    def solve(self, scaled: Moments, encoding: Encoding) -> LinearPath | None:
+        spectrum = Spectrum.of_moments(scaled, floor=self.penalties[0])
         if spectrum is None or (self.penalties[0] == 0 and not encoding.varies.all()):
             return None
-        return encoding, spectrum.path(Inputs(), 1 / np.add.outer(spectrum.squares, self.penalties))
-
-    def squared_errors(self, encoding: Encoding, path: LinearPath, moments: Moments) -> Floats | None:
-        return path.squared_errors(encoding.apply_to_moments(moments))
+        return spectrum.path(Inputs(), 1 / np.add.outer(spectrum.squares, self.penalties))
 
 
 def _reweight(

@@ -63,7 +63,7 @@ class LevelFits:
         weights = np.zeros((len(self.is_level), len(penalties)))
         intercept = np.full(len(penalties), self.moments.mean[-1])
         dof = np.ones(len(penalties))
-        for index in np.flatnonzero(np.isfinite(penalties)):
+        for index in np.flatnonzero(np.isfinite(penalties)).tolist():
             penalty = penalties[index]
             constant, slopes, effects, dof[index] = self._ridge(penalty) if penalty else self._least_squares()
             weights[~self.is_level, index] = slopes

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
-from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.dataset import Dataset, Feature
+from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import counted
 from predlearn_cli.core.learner import Learner, MomentFitter, Option, Training
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.preprocessing import Encoding, Preprocess
 from predlearn_cli.learners.parts.centred import Centred
 from predlearn_cli.learners.parts.expansion import refuse_large_matrix
+from predlearn_cli.learners.parts.input_moments import InputMoments
 from predlearn_cli.learners.parts.linear_path import LinearPath
 
 DEFAULT_COUNTS = (*range(31), 35, 40, 45, 50, 60, 70, 80, 90, 100)
@@ -57,23 +55,14 @@ class Reduced(Learner):
     def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
         if len(data) < MANY_ROWS or values[-1] > len(data.features):
             return None
-        return _ByMoments(self, values, data.features, preprocess)
+        return _ByMoments(data.features, preprocess, self, values)
 
 
 @dataclass(frozen=True)
-class _ByMoments(MomentFitter):
+class _ByMoments(InputMoments):
     learner: Reduced
     counts: Sequence[int]
-    features: tuple[Feature, ...]
-    preprocess: Preprocess
 
-    def columns(self, x: Floats) -> Floats:
-        return x
-
-    def fit(self, moments: Moments) -> tuple[Encoding, LinearPath] | None:
-        encoding = self.preprocess.for_numbers(self.features, moments, np.full(len(self.features), np.nan))
-        problem = Centred.of_moments(encoding.apply_to_moments(moments))
-        return None if problem is None else (encoding, self.learner.solve(problem, encoding, self.counts))
-
-    def squared_errors(self, encoding: Encoding, path: LinearPath, moments: Moments) -> Floats | None:
-        return path.squared_errors(encoding.apply_to_moments(moments))
+    def solve(self, scaled: Moments, encoding: Encoding) -> LinearPath | None:
+        problem = Centred.of_moments(scaled)
+        return None if problem is None else self.learner.solve(problem, encoding, self.counts)

@@ -193,6 +193,6 @@ def _solved(solver: ActiveSet, step: Step, mix: float, columns: Ints, needs_dof:
         is_unique = dof == np.count_nonzero(leanings) + len(solver.intercepts)
     if not first:  # centring fitted the intercept
         dof += 1
-    used = leanings.any(axis=0).nonzero()[0]
+    used = np.flatnonzero(leanings.any(axis=0))
     weights = weights.take(used, axis=1)
     return Optimum(intercepts, columns[used], weights, leanings.take(used, axis=1), dof, is_unique, converged)
