@@ -85,6 +85,7 @@ def test_an_outer_test_fold_reaches_no_step_of_its_selection(subject, source):
     case.fit_on_all = False
     data, ours = dataset(case), candidate(subject, case)
     if case.task == "clustering":
+        ours = replace(ours, learner=replace(ours.learner, starts=2))  # no optimum is needed here
         procedure = Procedure([ours], Splitter(2), loss(case), CRITERIA["strength"], 0)
     else:
         procedure = Procedure([ours], case.splitter, loss(case), CRITERIA["cv"], 0)
