@@ -88,7 +88,8 @@ def execution_of(keywords: dict[str, Any]) -> Execution:
     if jobs is not None and not (isinstance(jobs, int | np.integer) and jobs >= 1):
         raise UserError(f"Expected a number of cores, found {jobs!r}.", "Leave it out to use all.", "--jobs")
     resume = as_path(keywords.pop("resume", None))
-    return Execution(jobs and int(jobs), keywords.pop("scheduler", None), resume, keywords.pop("progress", SILENT))
+    cores = None if jobs is None else int(jobs)
+    return Execution(cores, keywords.pop("scheduler", None), resume, keywords.pop("progress", SILENT))
 
 
 def _config(source: Source, assignments: Sequence[str], keys: dict[str, Any], data_only: bool) -> Config:

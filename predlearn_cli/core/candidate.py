@@ -27,7 +27,8 @@ def value_key(value: Any) -> Hashable:
         return tuple((key, value_key(entry)) for key, entry in value.items())
     if isinstance(value, list | tuple):
         return tuple(map(value_key, value))
-    return (type(value), value) if value is None or isinstance(value, str | int | float) else id(value)
+    is_scalar = value is None or isinstance(value, str | int | float)
+    return (type(value), value) if is_scalar else id(value)
 
 
 def distinct(values: Iterable[Any]) -> list[Any]:
