@@ -27,8 +27,10 @@ def value_key(value: Any) -> Hashable:
         return tuple((key, value_key(entry)) for key, entry in value.items())
     if isinstance(value, list | tuple):
         return tuple(map(value_key, value))
-    is_scalar = value is None or isinstance(value, str | int | float)
-    return (type(value), value) if is_scalar else id(value)
+    if value is None or isinstance(value, str | int | float):
+        typed: tuple[Any, ...] = (type(value), value)
+        return typed
+    return id(value)
 
 
 def distinct(values: Iterable[Any]) -> list[Any]:
