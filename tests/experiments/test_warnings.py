@@ -6,7 +6,7 @@ NOISE = STREAM.normal(size=400)
 
 
 @pytest.mark.parametrize(
-    ("grid", "direction"), [("[3, 4, 5]", "upward"), ("[12, 40]", "downward"), ("[2, 8, 40]", None), ("7", None)]
+    ("grid", "direction"), [("[2, 3, 4]", "upward"), ("[12, 40]", "downward"), ("[2, 8, 40]", None), ("7", None)]
 )
 def test_the_edge_of_the_grid(cli, grid, direction):
     found = cli.warnings("cv", "sin2-polynomial", "--set", "dataset.n=300", "--set", f"grid.degree={grid}")
