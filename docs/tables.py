@@ -11,7 +11,7 @@ from predlearn_cli.commands.main import app
 from predlearn_cli.config import grid, schema, tree
 from predlearn_cli.core import arrays, neighbours
 from predlearn_cli.core.resampling import importance, validation
-from predlearn_cli.data import study
+from predlearn_cli.data import roles, study
 from predlearn_cli.data.columns import column
 from predlearn_cli.data.formats import arff, dialect, source, workbook
 from predlearn_cli.experiments import records, trials
@@ -32,7 +32,7 @@ INPUT_LIMITS = {
     "cells in a workbook's sheet": workbook.MAX_CELLS,
     "columns": source.MAX_COLUMNS,
     "size of a column's largest number, and of its inverse": column.MAX_MAGNITUDE,
-    "levels of a category": study.MAX_LEVELS,
+    "levels of a category": roles.MAX_LEVELS,
     "classes": study.MAX_CLASSES,
     "rows from a generator": schema.MAX_GENERATED_ROWS,
     "trials": trials.MAX_TRIALS,

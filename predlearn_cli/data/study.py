@@ -17,8 +17,8 @@ from predlearn_cli.data.generators import GENERATORS
 from predlearn_cli.data.grouping import Grouping, subject_groups, with_copies
 from predlearn_cli.data.holdout import read_holdout
 from predlearn_cli.data.matrix import matrix_behind, stack
-from predlearn_cli.data.roles import MAX_LEVELS as MAX_LEVELS
-from predlearn_cli.data.roles import Roles
+from predlearn_cli.data.overlap import shared_groups
+from predlearn_cli.data.roles import MAX_LEVELS, Roles
 from predlearn_cli.data.schema import Schema, listed_codes
 from predlearn_cli.data.verbatim import stand_ins, verbatim_of
 
@@ -106,7 +106,7 @@ def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
     return replace(
         study,
         test=test.data,
-        test_notices=test.notices,
+        test_notices=(*test.notices, *shared_groups(roles, rows, test.table)),
         hashes=study.hashes | test.hashes,
         notes=study.notes + test.notes,
     )

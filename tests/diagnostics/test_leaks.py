@@ -140,3 +140,21 @@ def test_training_rows_in_the_test_file(values, start, times, overlap):
     frame = pd.DataFrame({"x": values, "y": CLASS})
     study = study_of(joined(*[frame[:200]] * times), test_frame=frame[start:])
     assert bool(list(shared_rows(study.data, study.test))) == overlap
+
+
+@pytest.mark.parametrize(
+    ("column", "visits", "first_tested", "keys", "overlap"),
+    [
+        ("patient", 4, 20, {}, True),
+        ("patient", 4, 25, {}, False),
+        ("site", 4, 20, {"group": "site"}, True),
+        ("patient_id", 1, 90, {}, True),
+        ("patient_id", 1, 90, {"independent": True}, False),
+        ("id", 1, 0, {}, False),
+    ],
+)
+def test_training_subjects_in_the_test_file(column, visits, first_tested, keys, overlap):
+    train = noise(100).assign(**{column: np.arange(100) // visits})
+    test = noise(20, seed=1).assign(**{column: first_tested + np.arange(20)})
+    codes = [notice.code for notice in study_of(train, test_frame=test, **keys).test_notices]
+    assert ("test-overlap" in codes) == overlap

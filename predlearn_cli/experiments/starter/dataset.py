@@ -15,8 +15,8 @@ from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import Missing
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.identifiers import MIN_SUBJECTS, named_like_subject
-from predlearn_cli.data.roles import Roles
-from predlearn_cli.data.study import MAX_LEVELS, Study, build_study
+from predlearn_cli.data.roles import MAX_LEVELS, Roles
+from predlearn_cli.data.study import Study, build_study
 from predlearn_cli.diagnostics.hidden_groups import hidden_groups, repeating_ids
 from predlearn_cli.diagnostics.target_copy import target_copies
 from predlearn_cli.experiments.setup import implied_task, read_roles
