@@ -11,13 +11,13 @@ from predlearn_cli.core.arrays import MAX_CELLS, Floats
 from predlearn_cli.core.errors import UserError, counted, listing, suggest
 from predlearn_cli.data.builtin import BUNDLED, shipped
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
-from predlearn_cli.data.columns.column import Column, Kind
+from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.kinds import Kind
 from predlearn_cli.data.columns.labels import Labels, labels_of
 from predlearn_cli.data.formats.frame import columns_of, read_frame
 from predlearn_cli.data.formats.reader import read_table
 from predlearn_cli.data.generators import GENERATORS
-from predlearn_cli.data.identifiers import UNLESS_INDEPENDENT, count_subjects, names_rows
-from predlearn_cli.data.identifiers import is_row_id as is_row_id
+from predlearn_cli.data.identifiers import UNLESS_INDEPENDENT, count_subjects, is_row_id, names_rows
 from predlearn_cli.data.table import Table
 from predlearn_cli.data.verbatim import is_readable
 

@@ -13,9 +13,8 @@ from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.errors import UserError, listing
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key, spell
 from predlearn_cli.data.columns import codes, dates, kinds, numbers
-from predlearn_cli.data.columns.kinds import Kind as Kind
-from predlearn_cli.data.columns.spelled import Context as Context
-from predlearn_cli.data.columns.spelled import Spelled
+from predlearn_cli.data.columns.kinds import Kind
+from predlearn_cli.data.columns.spelled import Context, Spelled
 
 MAX_MAGNITUDE = 1e100  # squares and their sums must neither overflow nor underflow
 

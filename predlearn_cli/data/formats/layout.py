@@ -12,8 +12,7 @@ import numpy as np
 from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key, tidy
 from predlearn_cli.data.columns.numbers import is_number
-from predlearn_cli.data.formats.header import Head, Header, preview, trimmed
-from predlearn_cli.data.formats.header import Row as Row
+from predlearn_cli.data.formats.header import Head, Header, Row, preview, trimmed
 from predlearn_cli.data.formats.source import refuse_large_table
 
 HEAD = 200  # rows that decide the layout

@@ -10,7 +10,8 @@ from xml.etree.ElementTree import ParseError
 
 from predlearn_cli.core.errors import UserError, listing, suggest
 from predlearn_cli.data.cells import Reading, Sheet, name_key
-from predlearn_cli.data.formats.layout import Row, filled_rows, read_sheet
+from predlearn_cli.data.formats.header import Row
+from predlearn_cli.data.formats.layout import filled_rows, read_sheet
 from predlearn_cli.data.formats.source import Source, refuse_large_archive, refuse_large_table
 
 if TYPE_CHECKING:  # openpyxl is slow to import
