@@ -10,15 +10,17 @@ from typing import Any, get_args
 
 import numpy as np
 
+from predlearn_cli.api.estimators import as_learner
 from predlearn_cli.core import archive
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import WITH_CLASSES, Dataset, Feature, Task
-from predlearn_cli.core.errors import UserError
+from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Restandardising, Training
 from predlearn_cli.core.moments import Moments
 from predlearn_cli.core.notices import SKIPPED
 from predlearn_cli.core.preprocessing import Preprocess, Scale, unchanged
 from predlearn_cli.core.threads import cores
+from predlearn_cli.learners import LEARNERS
 from predlearn_cli.learners.registry import declaration_fault
 
 ROWS = 60
@@ -31,15 +33,13 @@ class BreachError(AssertionError):
     """A learner does not keep the contract."""
 
 
-def check_learner(learner: Learner | type[Learner], grid: Grid | None = None) -> None:
+def check_learner(learner: Any, grid: Grid | None = None) -> None:
     """Tries a learner on small made-up tables, for each of its tasks, and raises AssertionError at the first fault.
 
-    `grid` gives the values to try. Without it they come from the default grid, or else from the axis's bounds.
+    `learner` is a Learner, its class or its name, or an estimator object. `grid` gives the values to try. Without it
+    they come from the default grid, or else from the axis's bounds.
     """
-    kind = learner if isinstance(learner, type) else type(learner)
-    if fault := declaration_fault(kind):
-        raise BreachError(f"{kind.__name__}: {fault}.")
-    subject = learner() if isinstance(learner, type) else learner
+    subject = _subject(learner)
     with cores(1):
         for task in subject.supported_tasks:
             refusals = []
@@ -49,6 +49,20 @@ def check_learner(learner: Learner | type[Learner], grid: Grid | None = None) ->
                     refusals.append(_check_table(subject, data, grid))
             if all(refusals):
                 raise BreachError(f"{subject.name} refuses every table for {task}: {refusals[0]}")
+
+
+def _subject(learner: Any) -> Learner:
+    if isinstance(learner, str):
+        if learner not in LEARNERS:
+            raise UserError(f"There is no learner '{learner}'.", suggest(learner, LEARNERS), "learner")
+        learner = LEARNERS[learner]
+    kind = learner if isinstance(learner, type) else type(learner)
+    if hasattr(kind, "fit") and not issubclass(kind, Learner):
+        return as_learner(learner)
+    if fault := declaration_fault(kind):
+        raise BreachError(f"{kind.__name__}: {fault}.")
+    subject: Learner = learner() if isinstance(learner, type) else learner
+    return subject
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 from predlearn_cli.api.conformance import check_learner
 from predlearn_cli.core import archive
@@ -17,7 +18,20 @@ CALLS = itertools.count()
 
 @pytest.mark.parametrize("name", ["ridge", "polynomial", "knn", "logistic", "naive-bayes", "mle"])
 def test_our_own_learners_pass(name):
-    check_learner(LEARNERS[name])
+    check_learner(name)
+
+
+def test_an_estimator_is_checked_too():
+    class Restless:
+        def fit(self, x, y):
+            self.level = next(CALLS)
+
+        def predict(self, x):
+            return np.full(len(x), self.level)
+
+    check_learner(Ridge(), {"alpha": [0.1, 10]})
+    with pytest.raises(AssertionError, match="a second fit differs"):
+        check_learner(Restless())
 
 
 @archive.stored("test-shrunk-mean")
