@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +38,12 @@ DEFAULT_TRIALS = 100
 Drawing = Callable[[], Figure]
 
 
-def plot(source: Source, /, **keywords: Any) -> Figure:
-    """What does it look like? Takes `kind`, `at`, `trials` and `out`, and the keywords of `cv`."""
-    return plot_with_result(source, **keywords)[0]
+def plot(source: Source, /, *, strict: bool = False, **keywords: Any) -> Figure:
+    """What does it look like? Takes `kind`, `at`, `trials`, `out` and a config's keys. `strict` raises any warning."""
+    figure, result = plot_with_result(source, **keywords)
+    if strict and result.warnings:
+        raise UserError(result.warnings[0].message, place="strict")
+    return figure
 
 
 def plot_with_result(
@@ -53,7 +57,7 @@ def plot_with_result(
     **keywords: Any,
 ) -> tuple[Figure, Result]:
     """The figure, and the result that it is drawn from."""
-    values = [str(at)] if isinstance(at, str | int | float) else [str(value) for value in at]
+    values = [str(value) for value in ([at] if isinstance(at, str | Real) else at)]
     ending = Path(out or "").suffix[1:].casefold()
     if kind not in KINDS:
         raise UserError(f"There is no figure '{kind}'.", suggest(kind, KINDS), "--kind")

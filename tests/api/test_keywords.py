@@ -23,3 +23,9 @@ def test_a_value_of_the_wrong_kind_is_a_mistake_like_any_other(function, keyword
 def test_objects_of_one_class_are_numbered():
     result = predlearn.cv("sin2", candidates=[Ridge(1), "linear", Ridge(100)], jobs=np.int64(1))
     assert [each.name for each in result.candidates] == ["Ridge 1", "linear", "Ridge 2"]
+
+
+def test_a_strict_plot_raises_its_warning():
+    assert predlearn.plot("sin2-knn", kind="fit", at=np.int64(3), strict=True).axes
+    with pytest.raises(predlearn.Error, match="highest on the grid"):
+        predlearn.plot("sin2-polynomial", grid={"degree": [1, 4]}, strict=True)
