@@ -31,6 +31,7 @@ class Option:
     above_low: bool = False  # whether `low` itself is out of bounds
     simpler: End | None = None
     default: Any = None
+    never_overfits: bool = False  # if so, the end of its grid matters only while the error still falls
     whole_range: bool = False  # for a key of undeclared type: whether a range with a `count` is rounded
 
     @property

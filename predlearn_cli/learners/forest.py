@@ -42,7 +42,7 @@ class ForestPath(EnsemblePath):
 class Forest(EnsembleLearner):
     name = "forest"
     summary = "A random forest: the mean of deep trees, each grown on random rows and features."
-    axis = Option("trees", int, "trees averaged", low=1, high=100_000, simpler="low")
+    axis = Option("trees", int, "trees averaged", low=1, high=100_000, simpler="low", never_overfits=True)
 
     min_leaf: int | None = option(
         int, None, "the fewest rows in a leaf; by default, more with more rows", low=1, high=10**9, simpler="high"

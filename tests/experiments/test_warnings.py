@@ -47,3 +47,11 @@ def test_an_end_that_cannot_go_further_is_no_edge(cli):
         "cv": {"folds": "loo"},
     }
     assert set(cli.warnings("cv", noise)) == {"no-better-than-baseline"}
+
+
+@pytest.mark.parametrize(("trees", "warns"), [([1, 8], True), ([30, 60], False)])
+def test_more_trees_are_asked_for_only_while_they_help(cli, trees, warns):
+    config = {"dataset": {"name": "sparse", "n": 300}, "learner": "forest", "grid": {"trees": trees}}
+    record = cli.record("cv", config)
+    assert record["candidates"][0]["chosen"] == {"trees": trees[-1]}
+    assert ("grid-edge" in [warning["code"] for warning in record["warnings"]]) == warns

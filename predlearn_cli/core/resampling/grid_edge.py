@@ -26,6 +26,9 @@ def grid_edge(curve: Curve, index: int, criterion: Criterion) -> Iterator[Notice
         if _is_least(option, value) if is_lowest else (value == option.high or index in curve.at_limit):
             continue
         end, direction = ("lowest", "downward") if is_lowest else ("highest", "upward")
+        from_the_end = axis if is_lowest else axis[::-1]
+        if option.never_overfits and not _still_falls(curve, index, key, from_the_end):
+            continue
         if key not in candidate.default_keys:
             proviso = "" if option.kind in (int, float) else ", if the estimator allows that"
             yield Notice(
@@ -35,7 +38,7 @@ def grid_edge(curve: Curve, index: int, criterion: Criterion) -> Iterator[Notice
             )
         elif option.simpler == ("low" if is_lowest else "high"):
             continue  # a default grid starts from the simplest model there is
-        elif criterion.fold_score or _still_falls(curve, index, key, axis if is_lowest else axis[::-1]):
+        elif criterion.fold_score or _still_falls(curve, index, key, from_the_end):
             yield Notice(
                 GRID_EDGE,
                 f"The chosen {key} is the {end} on the default grid, and a better value may lie beyond it. "
@@ -51,7 +54,7 @@ def _is_least(option: Option, value: float) -> bool:
 
 
 def _still_falls(curve: Curve, index: int, key: str, from_the_end: list[float]) -> bool:
-    """A default grid reaches well onto the curve's flat ends: did its last tenth gain anything that matters?"""
+    """Whether the curve is yet to flatten: did the grid's last tenth gain anything that matters?"""
     last_tenth = from_the_end[: max(1, len(from_the_end) // 10)]
     further_in = [params[key] not in last_tenth for params in curve.candidate.grid]
     gain = np.fmin.reduce(curve.cv_error[further_in]) - curve.cv_error[index]
