@@ -13,6 +13,7 @@ from predlearn_cli.core.verbatim import Verbatim
 Task = Literal["regression", "classification", "ordinal", "clustering", "density"]
 WITH_CLASSES: tuple[Task, ...] = ("classification", "ordinal")
 UNSUPERVISED: tuple[Task, ...] = ("clustering", "density")
+HeldAs = Literal["number", "log", "days"]  # the natural log of the data's number, or a date's days since 1970
 UNSEEN = -1
 """The code of a level that the training file did not have."""
 
@@ -22,6 +23,7 @@ UNSEEN = -1
 class Feature:
     name: str
     levels: tuple[str, ...] | None = None  # None for a number
+    held_as: HeldAs = "number"
 
 
 def count_inputs(features: tuple[Feature, ...]) -> int:

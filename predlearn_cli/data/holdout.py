@@ -85,7 +85,7 @@ def _target(table: Table, schema: Schema, task: Task) -> tuple[Floats, tuple[str
         return _with_unseen_classes(column, schema.classes)
     if schema.classes:
         return listed_codes(column, schema.classes, "the levels", "Add it to `dataset.levels`."), schema.classes
-    return measure(column, False, schema.target in schema.logged).astype(float), ()
+    return measure(column, schema.target in schema.dated, schema.target in schema.logged).astype(float), ()
 
 
 def _with_unseen_classes(column: Column, known: tuple[str, ...]) -> tuple[Floats, tuple[str, ...]]:

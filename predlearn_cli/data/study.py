@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predlearn_cli.core.arrays import MAX_CELLS, Floats, Ints
-from predlearn_cli.core.dataset import UNSUPERVISED, WITH_CLASSES, Dataset, Feature, Task, count_inputs
+from predlearn_cli.core.dataset import UNSUPERVISED, WITH_CLASSES, Dataset, Feature, HeldAs, Task, count_inputs
 from predlearn_cli.core.errors import UserError, counted, listing
 from predlearn_cli.core.inference.risk import Population
 from predlearn_cli.core.notices import Notice
@@ -121,7 +121,7 @@ def _schema(roles: Roles, data: Dataset, target: Column | None) -> Schema:
         classes=data.classes,
         id=roles.id.name if roles.id else None,
         logged=tuple(column.name for column in roles.logged),
-        dated=tuple(column.name for column in roles.features if roles.is_dated(column)),
+        dated=tuple(column.name for column in [*roles.features, target] if column and roles.is_dated(column)),
         headerless_width=0 if table.has_header else len(table.columns),
         missing=overrides.missing,
         date_format=overrides.date_format,
@@ -186,7 +186,7 @@ def _feature(roles: Roles, column: Column, notes: list[str]) -> tuple[Feature, F
         values = roles.values(column)
         if column.has_thousands_commas:
             notes.append(f"took the commas in {column.name} for thousands marks")
-        return Feature(column.name), values
+        return Feature(column.name, held_as=_held_as(roles, column)), values
     codes, levels = _labels(roles, column, notes)
     if len(levels) > MAX_LEVELS:
         raise UserError(
@@ -195,6 +195,12 @@ def _feature(roles: Roles, column: Column, notes: list[str]) -> tuple[Feature, F
             column.context.source,
         )
     return Feature(column.name, levels), codes
+
+
+def _held_as(roles: Roles, column: Column) -> HeldAs:
+    if column in roles.logged:
+        return "log"
+    return "days" if roles.is_dated(column) else "number"
 
 
 def _labels(roles: Roles, column: Column, notes: list[str]) -> tuple[Floats, tuple[str, ...]]:

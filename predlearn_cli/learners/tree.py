@@ -14,7 +14,7 @@ from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training, option
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.nodes import Nodes
-from predlearn_cli.learners.parts.rules import Condition, leaf_rules
+from predlearn_cli.learners.parts.rules import Condition, in_data_units, leaf_rules
 from predlearn_cli.learners.parts.splitting import LEADING_CLASSES, grow
 
 MAX_TREE_WORK = 1e9  # rows × features × classes: some ten minutes for one fit
@@ -87,8 +87,8 @@ class TreePath(ModelPath):
 
 
 def _sorted_columns(training: Training) -> dict[str, Floats]:
-    columns = np.sort(training.z.T)
-    return {feature.name: column for feature, column in zip(training.encoding.features, columns, strict=True)}
+    pairs = zip(training.encoding.features, np.sort(training.z.T), strict=True)
+    return {feature.name: in_data_units(column, feature) for feature, column in pairs}
 
 
 def _answer(values: Floats, classes: tuple[str, ...]) -> list[Cell]:

@@ -95,6 +95,8 @@ def what_was_read(dataset: DatasetSummary) -> str:
     if dataset.classes:
         text += f" ({counted(len(dataset.classes), 'class', 'classes')})"
     remarks = list(dataset.notes)
+    if logged := [name for name in dataset.logged if name != dataset.target]:
+        remarks.append(f"took the natural log of {listing(logged, last=' and ')}")
     if dataset.left_out:
         remarks.insert(0, "left out " + listing(f"{name} ({reason})" for name, reason in dataset.left_out.items()))
     return " ".join([f"{text}.", *map(sentence, remarks)])

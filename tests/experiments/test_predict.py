@@ -37,6 +37,13 @@ def test_what_cells_mean_carries_over(cli):
     assert record["predictions"] == approx([2, 4]) and record["unlogged_predictions"] == approx(np.exp([2, 4]))
 
 
+def test_a_target_of_dates_is_read_alike_in_the_test_file(cli):
+    train = cli.table(x=[1, 2, 4], y=["2020-01-01", "2020-01-02", "2020-01-04"])
+    test = cli.table("test.csv", x=[7], y=["2020-01-10"])
+    config = {"dataset": {"path": train, "test": test, "target": "y"}, "learner": "linear"}
+    assert cli.record("fit", config)["test_error"] == approx(3**2)
+
+
 def test_a_headerless_file_without_its_target_does_not_shift(cli):
     cli.ok(
         "fit",

@@ -115,6 +115,23 @@ def test_wording(x, y, rules):
     assert [row[0] for row in Tree(1).fit_path(rows, [9]).describe(rows)[0].rows] == rules
 
 
+@pytest.mark.parametrize(
+    ("cells", "logged", "rule"),
+    [
+        (["2020-03-01", "2020-03-02"], [], "x ≤ 2020-03-01"),
+        (["2020-03-01 08:00", "2020-03-01 11:00"], [], "x ≤ 2020-03-01 09:30"),
+        (["1950-03-01", "1950-03-02"], [], "x ≤ 1950-03-01"),
+        ([10, 1000], ["x"], "x ≤ 100"),
+    ],
+)
+def test_rules_give_dates_and_logged_columns_as_the_data_has_them(cli, cells, logged, rule):
+    path = cli.table(x=cells * 5, y=np.arange(10) % 2 * 100 + np.arange(10))
+    dataset = {"path": path, "target": "y", "task": "regression", "features": ["x"], "log_columns": logged}
+    page = cli.ok("fit", {"dataset": dataset, "learner": "tree", "grid": {"leaves": 2}})
+    assert f"{rule}  " in page
+    assert ("natural log of x" in page) == bool(logged)
+
+
 def test_a_stored_tree_with_a_loop_is_refused(shop):
     path = shop[1]
     with pytest.raises(ValueError, match="never end"):

@@ -1,5 +1,6 @@
 """A tree's splits and leaves as conditions, in the data's units and labels."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,9 +32,10 @@ class Condition:
             levels = tuple(feature.levels[code] for code in codes if code != MISSING)
             return Condition(feature, levels=levels, missing=MISSING in codes)
         missing = bool(nodes.had_gaps[node] and nodes.others_right[node] == right)
+        threshold = float(in_data_units(nodes.threshold[node], feature))
         if right:
-            return Condition(feature, above=float(nodes.threshold[node]), missing=missing)
-        return Condition(feature, at_most=float(nodes.threshold[node]), missing=missing)
+            return Condition(feature, above=threshold, missing=missing)
+        return Condition(feature, at_most=threshold, missing=missing)
 
     def within(self, earlier: "Condition") -> "Condition":
         """Both as one. A later split meets only the levels and gaps that the earlier one let through."""
@@ -53,7 +55,8 @@ class Condition:
         name = self.feature.name
         if self._only_missing:
             return f"{name} is missing"
-        above, at_most = _number(self.above, column), _number(self.at_most, column)
+        above = self._bound(self.above, column)
+        at_most = self._bound(self.at_most, column)
         if self.levels:
             words = f"{name} is {listing(self.levels, most=8, last=' or ')}"
         elif above and at_most:
@@ -66,21 +69,36 @@ class Condition:
             words = f"{name} is not missing"
         return f"{words} (or missing)" if self.missing else words
 
+    def _bound(self, bound: float, column: Floats) -> str:
+        """Empty if it is infinite."""
+        if np.isinf(bound):
+            return ""
+        place = np.searchsorted(column, bound, side="right")
+        spellings = _as_dates(bound) if self.feature.held_as == "days" else _as_numbers(bound)
+        exact_enough = (text for text, value in spellings if np.searchsorted(column, value, side="right") == place)
+        return next(exact_enough, repr(bound))
+
     @property
     def _only_missing(self) -> bool:
         return self.above == np.inf or self.levels == ()
 
 
-def _number(bound: float, column: Floats) -> str:
-    """Empty if it is infinite."""
-    if np.isinf(bound):
-        return ""
-    place = np.searchsorted(column, bound, side="right")
+def in_data_units(values: Floats, feature: Feature) -> Floats:
+    return np.exp(values) if feature.held_as == "log" else values
+
+
+def _as_numbers(bound: float) -> Iterator[tuple[str, float]]:
+    """Ever more exact spellings, each with the value that it stands for."""
     for digits in range(max(6, len(f"{abs(bound):.0f}")), 17):
         written = f"{bound:.{digits}g}"
-        if np.searchsorted(column, float(written), side="right") == place:
-            return written
-    return repr(bound)
+        yield written, float(written)
+
+
+def _as_dates(days: float) -> Iterator[tuple[str, float]]:
+    """Likewise. A bound midway between two days is spelled as the earlier."""
+    for unit, per_day in (("D", 1), ("m", 1440), ("s", 86_400), ("ms", 86_400_000)):
+        count = math.floor(days * per_day + 0.25)
+        yield str(np.array(count, f"datetime64[{unit}]")).replace("T", " "), count / per_day
 
 
 def leaf_rules(nodes: Nodes, features: tuple[Feature, ...]) -> Iterator[tuple[int, list[Condition]]]:
