@@ -29,6 +29,8 @@ docs: .venv/installed-dev
 	$(BIN)/python -m docs.generate
 
 bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.lasso
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.scale
 
