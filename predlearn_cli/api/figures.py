@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from predlearn_cli.api.call import Call, File, Source
@@ -57,7 +57,7 @@ def plot_with_result(
     **keywords: Any,
 ) -> tuple[Figure, Result]:
     """The figure, and the result that it is drawn from."""
-    values = [str(value) for value in ([at] if isinstance(at, str | Real) else at)]
+    values = [str(value) for value in np.atleast_1d(np.array(at, dtype=object))]
     ending = Path(out or "").suffix[1:].casefold()
     if kind not in KINDS:
         raise UserError(f"There is no figure '{kind}'.", suggest(kind, KINDS), "--kind")
