@@ -56,12 +56,14 @@ class Scenario:
     design: Independent | Groups | Series = INDEPENDENT
     outer: Splitter = FIVE_FOLDS
     blend: bool = False
+    loss: str = ""  # by default, the task's
 
     def __str__(self):
-        return f"{self.problem.name}, {self.design.size(self.rows)}{OUTER_LOOPS[self.outer]}"
+        loss = f", {self.loss} loss" if self.loss else ""
+        return f"{self.problem.name}, {self.design.size(self.rows)}{OUTER_LOOPS[self.outer]}{loss}"
 
     def procedure(self, data):
-        loss = Loss.named(next(iter(LOSSES[data.task])), data.task, len(data.classes))
+        loss = Loss.named(self.loss or next(iter(LOSSES[data.task])), data.task, len(data.classes))
         candidates = [CANDIDATES[name] for name in self.learners]
         inner = Splitter(4 if isinstance(self.design, Groups) and self.rows < 10 * self.design.visits else 5)
         return Procedure(candidates, inner, loss, CRITERIA["cv"], 0, "blend" if self.blend else "pick")
@@ -99,6 +101,10 @@ def _bent(x):
     return 3 * x[:, 0] + 2 * x[:, 1] ** 2 - 2
 
 
+def _apart(x):
+    return 40 * x[:, 0]
+
+
 BUMP = Formula("bump", 1, _bump, noise=0.3, uniform=True)
 WIGGLE = Formula("wiggle", 1, _wiggle, noise=0.17, uniform=True)
 FRIEDMAN = Formula("friedman", 6, _friedman, noise=1.5, uniform=True)
@@ -126,6 +132,7 @@ SIN2, X2, MIXTURE, SPARSE = map(Shipped, ("sin2", "x2", "mixture", "sparse"))
 NOISE = Shipped("noise", (("inputs", 200),))
 WAVE = Formula("sin2", 1, _wave, noise=0.25, uniform=True)
 BENT = Formula("bent", 2, _bent)
+APART = Formula("apart", 3, _apart)
 
 REPORTED = [
     *(Scenario(SIN2, rows, ("polynomial", "knn")) for rows in (25, 100, 1000)),
@@ -136,6 +143,9 @@ REPORTED = [
     Scenario(NOISE, 100, ("screened knn", "1-NN")),
     Scenario(BENT, 300, ("tree", "1-NN")),
     Scenario(BENT, 300, ("forest", "boosting")),
+    *(Scenario(BENT, rows, ("logistic", "knn"), loss="brier") for rows in (25, 300)),
+    Scenario(BENT, 300, ("logistic",), loss="log"),
+    Scenario(APART, 60, ("logistic",), loss="brier"),
     *(Scenario(WAVE, 4 * groups, ("polynomial",), Groups()) for groups in (6, 25, 100)),
     *(Scenario(BENT, 4 * groups, ("knn",), Groups()) for groups in (6, 25, 100)),
     Scenario(WAVE, 300, ("polynomial", "knn"), Series(0.5)),

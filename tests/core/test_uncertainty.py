@@ -10,7 +10,7 @@ from scipy import stats
 import predlearn
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference import uncertainty
-from predlearn_cli.core.losses import LogDensity, Squared, ZeroOne
+from predlearn_cli.core.losses import Brier, LogDensity, Squared, ZeroOne
 from predlearn_cli.core.resampling import nested
 from predlearn_cli.core.resampling.scores import HeldOut
 
@@ -75,6 +75,12 @@ def test_one_error_among_few_groups_is_no_surer_than_none():
     group = np.arange(200) // 40
     none, one = (scored((np.arange(200) < errors) * 1.0, ZeroOne(2), group=group).interval() for errors in (0, 1))
     assert one[1] >= none[1] > 0.4
+
+
+def test_a_bounded_loss_is_no_less_sure_than_a_count_of_errors():
+    one_miss = (np.arange(200) == 0) * 1.0
+    assert scored(one_miss, Brier(2)).interval()[1] == approx(scored(one_miss, ZeroOne(2)).interval()[1], rel=0.01)
+    assert scored(one_miss, Squared()).interval()[1] > 0.1
 
 
 def test_huge_losses_do_not_overflow():

@@ -139,14 +139,9 @@ class Tested:
         if not error.freedom:
             return low, high
         if self._shape == "score":
-            span = most - least
-            ends = wilson((error.mean - least) / span, error.reach / span, *self._cases())
-            low, high = (least + end * span for end in ends)
+            low, high = self._score_interval(error.mean, error.reach)
         if self._shape == "log":
-            # n cases show nothing of what happens once in n, and that is where an unstable model fails worst.
-            instability = FOR_ERRORS.assumed if self.instability is None else self.instability
-            unseen_tail = (4 + 30 * instability**2) / self._cases()[1]
-            high = error.mean * math.exp(min(error.reach / (error.mean or 1) + unseen_tail, 50))
+            high = self._upper_end_by_log(error)
         return max(low + min(self._drift(), 0), least), min(high, most)
 
     def minus(self, other: "Tested") -> tuple[float, Interval]:
@@ -186,6 +181,23 @@ class Tested:
         counts_errors = isinstance(self.loss, ZeroOne | Balanced | Costs | Auc)
         is_perfect = self.held_out.losses.mean() == least
         return "score" if most < np.inf and (counts_errors or is_perfect) else "log"
+
+    def _score_interval(self, mean: float, reach: float) -> Interval:
+        least, most = self.loss.bounds
+        span = most - least
+        low, high = wilson((mean - least) / span, reach / span, *self._cases())
+        return least + low * span, least + high * span
+
+    def _upper_end_by_log(self, error: Estimate) -> float:
+        # n cases show nothing of what happens once in n, and that is where an unstable model fails worst.
+        instability = FOR_ERRORS.assumed if self.instability is None else self.instability
+        unseen_tail = (4 + 30 * instability**2) / self._cases()[1]
+        high = error.mean * math.exp(min(error.reach / (error.mean or 1) + unseen_tail, 50))
+        if self.loss.bounds[1] == math.inf:
+            return high
+        # A bounded loss varies no more than one that is always at a bound.
+        _, if_all_or_nothing = self._score_interval(error.mean, 0)
+        return min(high, max(if_all_or_nothing, error.mean + error.reach))
 
     def _estimate(self, allowance: Allowance, heavy_tails: bool) -> Estimate:
         """From the rows; or from the folds, if those differ by more than their rows explain."""
