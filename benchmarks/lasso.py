@@ -24,7 +24,7 @@ from benchmarks.commands import CORES, quickest
 from benchmarks.speed import timed
 from benchmarks.workloads import dataset
 from predlearn_cli.core.candidate import Candidate
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses import loss_named
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.core.resampling.validation import Validation
@@ -84,7 +84,7 @@ class Problem:
         self.split = PredefinedSplit(self.folds.assignment[0])
 
         grid = [{"lambda": float(penalty)} for penalty in self.penalties]
-        loss = Loss.named("squared" if task == "regression" else "log", task, len(self.data.classes))
+        loss = loss_named("squared" if task == "regression" else "log", task, len(self.data.classes))
         validation = Validation(Candidate("lasso", Lasso(), grid, Preprocess("none")), self.folds, loss, 0)
         with cores(CORES):
             self.seconds, self.errors = timed(lambda: validation.curve(self.data).cv_error)

@@ -19,7 +19,7 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from benchmarks.commands import CORES, linear
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
-from predlearn_cli.core.losses import LOSSES, Loss
+from predlearn_cli.core.losses import LOSSES, loss_named
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.nested import Nesting
 from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
@@ -58,7 +58,7 @@ def procedure(data, learner, key, values, folds, scale="standard", loss=None):
     candidate = Candidate(
         learner, LEARNERS[learner](), [{key: value} for value in values] if key else [{}], Preprocess(scale)
     )
-    named = Loss.named(loss or next(iter(LOSSES[data.task])), data.task, len(data.classes))
+    named = loss_named(loss or next(iter(LOSSES[data.task])), data.task, len(data.classes))
     return Procedure([candidate], Splitter(folds), named, CRITERIA["cv"], 0)
 
 

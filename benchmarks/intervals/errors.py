@@ -10,7 +10,8 @@ from benchmarks.intervals.problems import dataset
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference.intervals import corrected_t
 from predlearn_cli.core.inference.uncertainty import Tested, batch_difference
-from predlearn_cli.core.losses import Auc, Loss
+from predlearn_cli.core.losses.classes import Auc
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.resampling.nested import BLEND, OVERALL, Nesting
 from predlearn_cli.core.resampling.scores import Scorer
 

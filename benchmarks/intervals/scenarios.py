@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.intervals.problems import Formula, Groups, Independent, Series, Shipped
 from predlearn_cli.core.candidate import Candidate, grid_points
-from predlearn_cli.core.losses import LOSSES, Loss
+from predlearn_cli.core.losses import LOSSES, loss_named
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
 from predlearn_cli.core.resampling.splits import Splitter
@@ -63,7 +63,7 @@ class Scenario:
         return f"{self.problem.name}, {self.design.size(self.rows)}{OUTER_LOOPS[self.outer]}{loss}"
 
     def procedure(self, data):
-        loss = Loss.named(self.loss or next(iter(LOSSES[data.task])), data.task, len(data.classes))
+        loss = loss_named(self.loss or next(iter(LOSSES[data.task])), data.task, len(data.classes))
         candidates = [CANDIDATES[name] for name in self.learners]
         inner = Splitter(4 if isinstance(self.design, Groups) and self.rows < 10 * self.design.visits else 5)
         return Procedure(candidates, inner, loss, CRITERIA["cv"], 0, "blend" if self.blend else "pick")

@@ -11,9 +11,10 @@ from typing import Any, get_args
 import numpy as np
 
 from predlearn_cli.api.estimators import as_learner
+from predlearn_cli.api.sample_tables import ROWS, sample_tables
 from predlearn_cli.core import archive
 from predlearn_cli.core.arrays import Floats
-from predlearn_cli.core.dataset import WITH_CLASSES, Dataset, Feature, Task
+from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError, suggest
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Restandardising, Training
 from predlearn_cli.core.moments import Moments
@@ -23,7 +24,6 @@ from predlearn_cli.core.threads import cores
 from predlearn_cli.learners import LEARNERS
 from predlearn_cli.learners.registry import declaration_fault
 
-ROWS = 60
 TOLERANCE = 1e-6  # leaves room for single precision
 MOST_VALUES = 4  # of each grid key
 Grid = Mapping[str, Sequence[Any]]
@@ -43,7 +43,7 @@ def check_learner(learner: Any, grid: Grid | None = None) -> None:
     with cores(1):
         for task in subject.supported_tasks:
             refusals = []
-            tables = _tables(task)
+            tables = sample_tables(task)
             for about, data in tables.items():
                 with _reporting(f"{subject.name}, in {task} on {about}"):
                     refusals.append(_check_table(subject, data, grid))
@@ -78,31 +78,6 @@ def _reporting(where: str) -> Iterator[None]:
 def _require(holds: object, fault: str) -> None:
     if not holds:
         raise BreachError(fault)
-
-
-def _tables(task: Task) -> dict[str, Dataset]:
-    """One number; several, of unlike scales; and the same with a category, gaps and a third class."""
-    random = np.random.default_rng(0)
-    plain = random.normal(size=(ROWS, 3))
-    signal = plain[:, 0] + plain[:, 1] ** 2 / 2 + random.normal(size=ROWS)
-    numbers = plain * [1, 3, 0.5] + [0, 10, -2]
-    mixed = np.column_stack([numbers, random.integers(3, size=ROWS)])
-    mixed[[3, 17, 40], [0, 1, 3]] = np.nan
-    features = (Feature("a"), Feature("b"), Feature("c"), Feature("kind", ("p", "q", "r")))
-
-    def table(x: Floats, class_count: int) -> Dataset:
-        y: Any = signal if task == "regression" else np.zeros(ROWS)
-        classes: tuple[str, ...] = ()
-        if task in WITH_CLASSES:
-            y = signal.argsort().argsort() * class_count // ROWS
-            classes = ("0", "1", "2")[:class_count]
-        return Dataset(x, y, features[: x.shape[1]], task, np.arange(1, ROWS + 1), classes)
-
-    return {
-        "three numeric columns": table(numbers, 2),
-        "one column": table(numbers[:, :1], 2),
-        "a table with gaps and a category": table(mixed, 3),
-    }
 
 
 def _training(learner: Learner, data: Dataset, scale: Scale = "standard") -> Training:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from predlearn_cli.api.call import Call, File, Source
 from predlearn_cli.core.dataset import UNSUPERVISED
 from predlearn_cli.core.errors import UserError, suggest, system_errors
-from predlearn_cli.core.losses import Squared
+from predlearn_cli.core.losses.amounts import Squared
 from predlearn_cli.core.runner import Runner
 from predlearn_cli.execution.files import write_atomically
 from predlearn_cli.execution.settings import Execution

@@ -10,7 +10,8 @@ from predlearn_cli.core.candidate import Params, distinct
 from predlearn_cli.core.dataset import UNSUPERVISED, Dataset
 from predlearn_cli.core.errors import counted
 from predlearn_cli.core.inference.intervals import by_units
-from predlearn_cli.core.losses import Brier, DecisionLoss, Loss
+from predlearn_cli.core.losses.classes import Brier, DecisionLoss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.resampling.scores import HeldOut
 

@@ -76,7 +76,7 @@ class Ingredients(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def digest(value: Any) -> str:
-    """Changes with the value's state and with the code of its classes and functions, but not between sessions."""
+    """Changes with the value's state and with the code of its classes and functions, but not between runs."""
     written = io.BytesIO()
     try:
         _ContentPickler(written).dump(value)

@@ -14,7 +14,9 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import UNSUPERVISED, Dataset, Task
 from predlearn_cli.core.decision import Threshold, ThresholdGoal
 from predlearn_cli.core.errors import UserError, listing, suggest
-from predlearn_cli.core.losses import LOSSES, Auc, ClassLoss, Costs, Loss
+from predlearn_cli.core.losses import LOSSES, loss_named
+from predlearn_cli.core.losses.classes import Auc, ClassLoss, Costs
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.plugins import provider
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.criteria import Criterion
@@ -221,7 +223,7 @@ def _loss(config: Config, data: Dataset) -> Loss:
         name = "distortion"
     if name not in names:
         raise UserError(f"The loss {name} is not for {data.task}.", f"Use {listing(names, 8, ' or ')}.", "loss")
-    loss = Loss.named(name, data.task, len(data.classes))
+    loss = loss_named(name, data.task, len(data.classes))
     if isinstance(loss, Auc):
         _require_two_classes(data, "AUC", "loss")
     if isinstance(loss, Costs) and isinstance(config.loss, dict):

@@ -14,7 +14,7 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.risk import Population, deviations, true_risk
 from predlearn_cli.core.inference.uncertainty import Tested
-from predlearn_cli.core.losses import Squared
+from predlearn_cli.core.losses.amounts import Squared
 from predlearn_cli.core.resampling.nested import OVERALL, Nesting
 from predlearn_cli.core.resampling.validation import Validation
 from predlearn_cli.core.runner import Runner

@@ -12,7 +12,7 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.description import Cell, Description, ParameterTable
 from predlearn_cli.core.errors import UserError, counted
 from predlearn_cli.core.learner import Learner, ModelPath, Option, Prediction, Training
-from predlearn_cli.core.losses import LEAST_PROBABILITY
+from predlearn_cli.core.losses.classes import LEAST_PROBABILITY
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.core.preprocessing import Encoding
 from predlearn_cli.learners.parts.grids import FINE, log_steps, variance_range

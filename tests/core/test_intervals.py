@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from predlearn_cli.core.inference.intervals import Estimate, corrected_t, t_quantile, variance_ratio_limit
 from predlearn_cli.core.learner import Prediction
-from predlearn_cli.core.losses import Auc
+from predlearn_cli.core.losses.classes import Auc
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 4, 9, 30, 1000, 10**6])

@@ -10,7 +10,8 @@ from scipy import stats
 import predlearn
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference import uncertainty
-from predlearn_cli.core.losses import Brier, LogDensity, Squared, ZeroOne
+from predlearn_cli.core.losses.amounts import LogDensity, Squared
+from predlearn_cli.core.losses.classes import Brier, ZeroOne
 from predlearn_cli.core.resampling import nested
 from predlearn_cli.core.resampling.scores import HeldOut
 

@@ -39,15 +39,15 @@ def test_objects_are_told_apart_by_state_and_code(tmp_path):
 
 
 def test_a_kept_result_may_choose_an_object_of_the_grid(tmp_path):
-    def session():
+    def a_run():
         grid = [{"step": Ridge(alpha)} for alpha in (1, 2)]
         checkpoints = Checkpoints(tmp_path, None)
         (name,) = checkpoints.names([partial(print, Candidate("", as_learner(Ridge()), grid, Preprocess()))])
         return checkpoints, name, grid
 
-    checkpoints, name, grid = session()
+    checkpoints, name, grid = a_run()
     checkpoints.save(name, pickle.loads(pickle.dumps(grid[1])))  # as a worker returns it
-    checkpoints, name, grid = session()
+    checkpoints, name, grid = a_run()
     assert checkpoints.load(name)["step"] is grid[1]["step"]
 
 
@@ -81,11 +81,11 @@ for SHIFT in (1, 2):
 
 
 def test_a_script_s_class_is_known_again_until_its_code_changes(tmp_path):
-    def session(base):
+    def a_run(base):
         (tmp_path / "helper.py").write_text(f"class Base: fit = {base}")
         command = [sys.executable, "-B", "-c", SESSION]
         variables = os.environ | {"PYTHONHASHSEED": "random"}
         return subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, check=True).stdout.split()
 
-    first = session("abs")
-    assert session("abs") == first and len({*first, *session("len")}) == 4
+    first = a_run("abs")
+    assert a_run("abs") == first and len({*first, *a_run("len")}) == 4

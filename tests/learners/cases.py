@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.learner import Learner
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses import loss_named
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.core.resampling.validation import Validation
@@ -86,7 +86,7 @@ def loss(case):
     name = (
         "brier" if case.classes else {"regression": "squared", "clustering": "distortion", "density": "log"}[case.task]
     )
-    return Loss.named(name, case.task, case.classes)
+    return loss_named(name, case.task, case.classes)
 
 
 def curve(candidate, case, folds, data=None):

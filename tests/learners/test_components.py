@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 
 from predlearn_cli.core.candidate import Candidate
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses import loss_named
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.splits import Splitter
 from predlearn_cli.core.resampling.validation import Validation
@@ -77,7 +77,7 @@ def test_folds_that_share_moments_equal_refits(learner, scale, monkeypatch):
     x = np.c_[stream.normal(size=(90, 5)).cumsum(axis=1), np.full(90, 0.3)]
     data = dataset_of(x + 1e6, x[:, 1] + stream.normal(size=90))
     candidate = Candidate("", learner, [{learner.axis.name: count} for count in range(7)], Preprocess(scale))
-    validation = Validation(candidate, Splitter(3).make(data, 0), Loss.named("squared", "regression", 0), 0)
+    validation = Validation(candidate, Splitter(3).make(data, 0), loss_named("squared", "regression", 0), 0)
     refitted = validation.curve(data)
     monkeypatch.setattr("predlearn_cli.learners.parts.reduced.MANY_ROWS", 0)
     monkeypatch.setattr(type(learner), "fit_path", None)

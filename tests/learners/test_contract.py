@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 from predlearn_cli.core import archive
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses import loss_named
 from predlearn_cli.core.resampling.nested import Nesting
 from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
 from predlearn_cli.core.resampling.splits import Folds, Split, Splitter
@@ -124,7 +124,7 @@ def test_knn_votes_as_its_twin_does(ties, source):
     case = source.draw(cases(subject))
     data, ours = dataset(case), candidate(subject, case)
     folds = case.splitter.make(data, 0)
-    found = Validation(ours, folds, Loss.named("zero-one", case.task, case.classes), 0).curve(data, keep=True).scores
+    found = Validation(ours, folds, loss_named("zero-one", case.task, case.classes), 0).curve(data, keep=True).scores
     votes = [found.rows_at(index) for index in range(len(ours.grid))]
     for fold, (index, params) in product(range(folds.count), enumerate(ours.grid)):
         train, test = folds.train_rows(data, 0, fold), folds.test_rows(0, fold)

@@ -8,7 +8,7 @@ from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.risk import true_risk
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses import loss_named
 from predlearn_cli.core.notices import AT_LIMIT
 from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.threads import cores
@@ -171,7 +171,7 @@ def test_the_sparse_generator_knows_a_linear_models_risk():
     fit = Candidate("lasso", Lasso(), [{"lambda": 0.1}], Preprocess()).fit(table(np.transpose(columns), y), 0)
     model = fit.paths[0][1].parameters(fit.encoding, ())
     misses = np.array(list(model["coefficients"].values())) - (np.arange(30) < 3)
-    risk = true_risk(fit, generator.population(**settings), Loss.named("squared", "regression", 0))
+    risk = true_risk(fit, generator.population(**settings), loss_named("squared", "regression", 0))
     assert_allclose(risk, 0.25 + model["intercept"] ** 2 + misses @ misses)
 
 
@@ -179,4 +179,4 @@ def test_the_noise_generator_cannot_be_predicted():
     generator = GENERATORS["noise"]
     *columns, y = generator.draw(np.random.default_rng(0), n=30, inputs=40).values()
     fit = Candidate("lasso", Lasso(), [{"lambda": 0.01}], Preprocess()).fit(table(np.transpose(columns), y, 2), 0)
-    assert_allclose(true_risk(fit, generator.population(inputs=40), Loss.named("zero-one", "classification", 2)), 0.5)
+    assert_allclose(true_risk(fit, generator.population(inputs=40), loss_named("zero-one", "classification", 2)), 0.5)

@@ -10,7 +10,8 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference.calibration import Calibration, calibration
 from predlearn_cli.core.inference.intervals import Interval
 from predlearn_cli.core.inference.uncertainty import Tested, in_mixed_folds
-from predlearn_cli.core.losses import Auc, Brier, Squared, ZeroOne
+from predlearn_cli.core.losses.amounts import Squared
+from predlearn_cli.core.losses.classes import Auc, Brier, ZeroOne
 from predlearn_cli.core.resampling.scores import HeldOut
 
 NO_INTERVAL = (math.nan, math.nan)

@@ -6,7 +6,7 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Floats, row_blocks
 from predlearn_cli.core.candidate import GridFit
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.model import Model
 
 

@@ -23,7 +23,8 @@ from predlearn_cli.core.inference.intervals import (
     variance_ratio_limit,
     wilson,
 )
-from predlearn_cli.core.losses import Auc, Balanced, Costs, Loss, ZeroOne
+from predlearn_cli.core.losses.classes import Auc, Balanced, Costs, ZeroOne
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.resampling.nested import OuterFold
 from predlearn_cli.core.resampling.scores import HeldOut
 

@@ -12,7 +12,7 @@ from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.candidate import GridFit
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import MomentFitter
-from predlearn_cli.core.losses import Squared
+from predlearn_cli.core.losses.amounts import Squared
 from predlearn_cli.core.moments import Moments, block_moments, origin_of
 from predlearn_cli.core.notices import Remarks
 from predlearn_cli.core.resampling.scores import Scores

@@ -11,7 +11,7 @@ from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.candidate import Params
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.resampling.grid_edge import grid_edge
 from predlearn_cli.core.resampling.importance import FoldImportance, shuffle_each

@@ -14,7 +14,7 @@ from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.decision import Threshold, ThresholdGoal
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Prediction
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.model import Member, Model
 from predlearn_cli.core.resampling.criteria import ANALYTIC, Criterion, OneStandardError, ties_with_least
 from predlearn_cli.core.resampling.scores import HeldOut

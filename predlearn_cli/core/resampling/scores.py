@@ -12,7 +12,7 @@ from predlearn_cli.core.candidate import GridFit, Predictions
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.decision import Decision
 from predlearn_cli.core.learner import Prediction
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.model import Model
 from predlearn_cli.core.notices import Remarks
 from predlearn_cli.core.threads import share

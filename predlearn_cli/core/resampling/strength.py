@@ -9,7 +9,7 @@ from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints, cross_table
 from predlearn_cli.core.candidate import Candidate, GridFit
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import ModelPath, Training
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.notices import Notice, Remarks
 from predlearn_cli.core.resampling.criteria import Criterion, complexity, ties_with_least
 from predlearn_cli.core.resampling.validation import Curve, FoldScore

@@ -12,7 +12,7 @@ from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.candidate import Candidate, GridFit
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.errors import UserError
-from predlearn_cli.core.losses import Loss
+from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.notices import Notice, Remarks
 from predlearn_cli.core.resampling.fold_moments import from_fold_moments
 from predlearn_cli.core.resampling.leave_one_out import without_each_row

@@ -1,8 +1,6 @@
 """Models of other libraries, with scikit-learn's `fit` and `predict`, refitted per grid value on our folds."""
 
-import copy
 import inspect
-import sys
 import threading
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -20,10 +18,20 @@ from predlearn_cli.core.native import single_threaded
 from predlearn_cli.core.notices import SKIPPED, Notice
 from predlearn_cli.core.process_wide import without_warnings
 from predlearn_cli.core.verbatim import Verbatim
+from predlearn_cli.learners.parts.introspection import (
+    cloned,
+    is_from_sklearn,
+    is_svm,
+    objection,
+    parameters,
+    parts,
+    ran_out_of_iterations,
+    set_parameter,
+    settle_lightgbm,
+    takes_any_parameter,
+)
 
 _SVM_GENERATOR = threading.Lock()  # libsvm and liblinear each draw from one random generator for the whole process
-_LIGHTGBM_VERBOSITY = {"verbose", "verbosity"}
-_LIGHTGBM_LAYOUT = {"force_col_wise", "force_row_wise"}
 
 
 @dataclass(frozen=True)
@@ -118,19 +126,19 @@ class Foreign(Learner):
         # A step is replaced before its own parameters are set.
         for key in sorted(self.params or {}, key=lambda key: key.count("__")):
             known = self.settable(model)
-            if key not in known and not _takes_any_parameter(model, key):
+            if key not in known and not takes_any_parameter(model, key):
                 problem = f"'{key}' is not a parameter of {type(model).__name__} to set here."
                 raise UserError(problem, suggest(key, known), "learner")
-            _set(model, key, cloned(self.params[key]))
+            set_parameter(model, key, cloned(self.params[key]))
         for key, value in parameters(model).items():
             name = key.rpartition("__")[2]
             if name == "random_state" and value is None:
-                _set(model, key, seed)
+                set_parameter(model, key, seed)
             elif name == "n_jobs" and value is not None:
-                _set(model, key, 1)
+                set_parameter(model, key, 1)
         for part in parts(model):
             if type(part).__module__.startswith("lightgbm."):
-                _settle_lightgbm(part)
+                settle_lightgbm(part)
         return model
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> ForeignPath:
@@ -141,7 +149,7 @@ class Foreign(Learner):
         seen = np.sort(labels[np.unique(training.y)]) if training.classes else labels
         verbatim = training.verbatim if self.takes_frame else None
         try:
-            with _contained(), _SVM_GENERATOR if any(map(_is_svm, parts(model))) else nullcontext():
+            with _contained(), _SVM_GENERATOR if any(map(is_svm, parts(model))) else nullcontext():
                 model.fit(_inputs(training.z, features, verbatim, verbatim), y)
         except MemoryError:
             raise
@@ -151,14 +159,14 @@ class Foreign(Learner):
             model = None
             notices = [Notice(SKIPPED, _explained(error), 0)]
         else:
-            stopped = [type(part).__name__ for part in parts(model) if _ran_out_of_iterations(part)]
+            stopped = [type(part).__name__ for part in parts(model) if ran_out_of_iterations(part)]
             notices = [Notice("not-converged", f"{name} stopped at max_iter. Raise it.", 0) for name in stopped]
         return ForeignPath(
             model, self, features, labels, seen, verbatim, dof=np.array([np.nan]), notices=tuple(notices)
         )
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
-        if refusal := _refusal(self.build(0)):
+        if refusal := objection(self.build(0)):
             raise UserError(refusal, place="learner")
 
     def grid_option(self, key: str) -> Option:
@@ -172,8 +180,8 @@ class Foreign(Learner):
             return False
         path, _, name = key.rpartition("__")
         owner = parameters(whole).get(path, whole)
-        if _is_from_sklearn(owner):
-            return bool(_refusal(fractional)) and not _refusal(whole)
+        if is_from_sklearn(owner):
+            return bool(objection(fractional)) and not objection(whole)
         declared = inspect.signature(type(owner)).parameters.get(name)
         default = declared.default if declared else None
         if isinstance(default, int | float):
@@ -227,80 +235,6 @@ def _typed(value: Any) -> Any:
     return repr(value) if isinstance(value, Scalar) else id(value)
 
 
-def cloned(thing: Any) -> Any:
-    """An unfitted copy, if scikit-learn knows how to make one; else a plain copy."""
-    if "sklearn" not in sys.modules:
-        return copy.deepcopy(thing)
-    from sklearn.base import clone
-
-    return clone(thing, safe=False)
-
-
-def parameters(model: Any) -> dict[str, Any]:
-    """With those of its steps, as `step__name`. Those of a plain object are its public attributes."""
-    if hasattr(model, "get_params"):
-        return dict(model.get_params(deep=True))
-    return {name: value for name, value in getattr(model, "__dict__", {}).items() if not name.startswith("_")}
-
-
-def parts(model: Any) -> list[Any]:
-    """The model, and the estimators and transformers within it."""
-    inner = [value for value in parameters(model).values() if hasattr(value, "fit") and not isinstance(value, type)]
-    return [model, *inner]
-
-
-def _set(model: Any, key: str, value: Any) -> None:
-    if hasattr(model, "set_params"):
-        model.set_params(**{key: value})
-    else:
-        setattr(model, key, value)
-
-
-def _takes_any_parameter(model: Any, key: str) -> bool:
-    """LightGBM's and XGBoost's estimators take more than they list."""
-    path = key.rpartition("__")[0]
-    owner = parameters(model).get(path) if path else model
-    if not hasattr(owner, "set_params"):
-        return False
-    declared = inspect.signature(type(owner)).parameters.values()
-    return any(each.kind is each.VAR_KEYWORD for each in declared)
-
-
-def _settle_lightgbm(model: Any) -> None:
-    """By default it takes every core, prints, and picks its memory layout by a timing."""
-    given = model.get_params()
-    model.set_params(n_jobs=1)
-    if not _LIGHTGBM_VERBOSITY & given.keys():
-        model.set_params(verbosity=-1)
-    if not _LIGHTGBM_LAYOUT & given.keys():
-        model.set_params(force_col_wise=True)
-
-
-def _is_from_sklearn(part: Any) -> bool:
-    return type(part).__module__.startswith("sklearn.")
-
-
-def _is_svm(part: Any) -> bool:
-    from_svm = any(kind.__module__.startswith("sklearn.svm.") for kind in type(part).__mro__)
-    return from_svm or getattr(part, "solver", None) == "liblinear"
-
-
-def _refusal(model: Any) -> str | None:
-    """scikit-learn's objection to a parameter's value.
-
-    Its `fit` checks them before it looks at the data, and that error alone is both a ValueError and a TypeError.
-    """
-    for part in parts(model):
-        if _is_from_sklearn(part):
-            try:
-                with without_warnings():
-                    cloned(part).fit(None, None)
-            except Exception as error:
-                if isinstance(error, ValueError) and isinstance(error, TypeError):
-                    return str(error)
-    return None
-
-
 @contextmanager
 def _contained() -> Iterator[None]:
     """On one core and without warnings, which would be repeated for every fold."""
@@ -311,13 +245,3 @@ def _contained() -> Iterator[None]:
 def _explained(error: Exception) -> str:
     text = " ".join(str(error).split()).rstrip(".")
     return text if isinstance(error, ValueError) else f"{type(error).__name__}: {text}"
-
-
-def _ran_out_of_iterations(model: Any) -> bool:
-    """Read from the model, since a warning cannot be caught safely on a thread."""
-    limit = getattr(model, "max_iter", None)
-    taken = getattr(model, "n_iter_", None)
-    is_boosting = hasattr(model, "n_trees_per_iteration_")  # there, max_iter is the model's size
-    if not isinstance(limit, int) or limit <= 0 or taken is None or is_boosting:
-        return False
-    return bool(np.max(taken, initial=0) >= limit)

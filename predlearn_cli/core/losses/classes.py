@@ -1,135 +1,17 @@
-"""What a prediction costs: a class per loss."""
+"""The losses of classes and ranks: on the answers, or on the probabilities."""
 
-import math
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
-from predlearn_cli.core.dataset import Task
 from predlearn_cli.core.decision import Decision, Threshold
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.learner import Prediction
+from predlearn_cli.core.losses.loss import Loss
 
 LEAST_PROBABILITY = 1e-15
-
-
-@dataclass(frozen=True)
-class Loss(ABC):
-    name: ClassVar[str]
-    title: ClassVar[str]  # of its mean
-    is_rate: ClassVar[bool] = False  # whether its mean is a share of rows
-    needs_probabilities: ClassVar[bool] = False
-    whole_fold: ClassVar[bool] = False  # whether a row's loss depends on the rest of its fold
-
-    @staticmethod
-    def named(name: str, task: Task, classes: int = 0) -> "Loss":
-        kind = LOSSES[task][name]
-        return kind(classes, ordered=task == "ordinal") if issubclass(kind, ClassLoss) else kind()
-
-    @abstractmethod
-    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
-        """(n, G)"""
-
-    def decision(self, class_sizes: Ints) -> Decision:
-        """How a model answers under this loss, if it was trained on so many rows of each class."""
-        return Decision()
-
-    def clipped(self, prediction: Prediction, y: Floats) -> Bools | None:
-        """(n, G): where a probability was raised to the least allowed."""
-        return None
-
-    def over(self, y: Floats) -> Self:
-        """As it applies when these are all the scored rows."""
-        return self
-
-    def baseline(self, y: Floats) -> float:
-        """The error of the best single constant on these rows."""
-        return math.nan
-
-    def rounding(self, y: Floats) -> float:
-        """Errors below this are an exact fit, blurred by rounding."""
-        return 0.0
-
-    def as_squared(self, error: float) -> float:
-        """A regression's error on the scale of a mean squared error; infinite for other tasks."""
-        return math.inf
-
-    def with_noise(self, losses: Floats, sd: float) -> Floats:
-        """The expected losses, once normal noise is added to the targets."""
-        return losses
-
-    @property
-    def bounds(self) -> tuple[float, float]:
-        return 0.0, math.inf
-
-
-class Squared(Loss):
-    name = "squared"
-    title = "mean squared error"
-
-    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
-        residuals: Floats = prediction.values - y[:, None]
-        return np.square(residuals, out=residuals)
-
-    def baseline(self, y: Floats) -> float:
-        return float((y - y[0]).var())  # shifted, so that a constant gives exactly 0
-
-    def rounding(self, y: Floats) -> float:
-        return Absolute().rounding(y) ** 2
-
-    def as_squared(self, error: float) -> float:
-        return error
-
-    def with_noise(self, losses: Floats, sd: float) -> Floats:
-        return losses + sd**2
-
-
-class Absolute(Loss):
-    name = "absolute"
-    title = "mean absolute error"
-
-    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
-        residuals: Floats = prediction.values - y[:, None]
-        return np.abs(residuals, out=residuals)
-
-    def baseline(self, y: Floats) -> float:
-        shifted = y - y[0]
-        return float(np.abs(shifted - np.median(shifted)).mean())
-
-    def rounding(self, y: Floats) -> float:
-        return 1e-13 * float(np.abs(y).max())
-
-    def as_squared(self, error: float) -> float:
-        return error**2
-
-    def with_noise(self, losses: Floats, sd: float) -> Floats:
-        """The mean of a folded normal."""
-        t = losses / (sd * math.sqrt(2))
-        expected: Floats = sd * math.sqrt(2 / math.pi) * np.exp(-t * t) + losses * np.vectorize(math.erf)(t)
-        return expected
-
-
-class Distortion(Loss):
-    name = "distortion"
-    title = "mean squared distance"
-
-    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
-        return prediction.values
-
-
-class LogDensity(Loss):
-    name = "log"
-    title = "negative log-likelihood"
-    bounds = (-math.inf, math.inf)
-
-    def of(self, prediction: Prediction, decided: Floats, y: Floats) -> Floats:
-        return -prediction.values
-
-    def clipped(self, prediction: Prediction, y: Floats) -> Bools | None:
-        return prediction.clipped
 
 
 @dataclass(frozen=True)
@@ -333,17 +215,3 @@ def _with_unseen(by_class: Floats, y: Ints, fill: float) -> Floats:
     """Lengthened to hold every class in y."""
     unseen = int(y.max()) + 1 - len(by_class)
     return by_class if unseen <= 0 else np.concatenate([by_class, np.full((unseen, *by_class.shape[1:]), fill)])
-
-
-def _by_name(*losses: type[Loss]) -> dict[str, type[Loss]]:
-    return {loss.name: loss for loss in losses}
-
-
-LOSSES: dict[Task, dict[str, type[Loss]]] = {  # the default first
-    "regression": _by_name(Squared, Absolute),
-    "classification": _by_name(ZeroOne, Balanced, LogLoss, Brier, Auc, Costs),
-    "ordinal": _by_name(AbsoluteRanks, SquaredRanks, ZeroOne, Balanced, LogLoss, Brier, Costs),
-    "clustering": _by_name(Distortion),
-    "density": _by_name(LogDensity),
-}
-LOSS_NAMES = tuple(dict.fromkeys(name for names in LOSSES.values() for name in names if name != Costs.name))
