@@ -12,10 +12,19 @@ from predlearn_cli.core.arrays import Floats, Ints, softmax
 from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.learners.parts.bins import Bins
 from predlearn_cli.learners.parts.ensemble import running_sums
-from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, sampling, standardised
+from predlearn_cli.learners.parts.ensemble_path import (
+    EnsembleLearner,
+    EnsemblePath,
+    Step,
+    fresh_draws,
+    sampling,
+    standardised,
+)
 from predlearn_cli.learners.parts.grower import new_booster, read_trees
 
 BINS = 128  # twice as many take a third longer
+
+ROUNDS_A_DRAW = 5  # between restarts of the features' draws; on a small table, each costs as much as a round
 
 # The default grid.
 REACH = 40  # rounds × rate
@@ -165,12 +174,14 @@ class Boosting(EnsembleLearner):
         """
         share = 1 / (1 + rows / 5000) if self.random_cuts is None else self.random_cuts
         stream = np.random.default_rng(seed)
+        draws = fresh_draws(seed)
         was_random = False
         for done in range(rounds):
             is_random = math.ceil(share * (done + 1)) > math.ceil(share * done)
-            # Any change restarts LightGBM's random cuts from their seed.
-            change = {"extra_trees": is_random, "extra_seed": int(stream.integers(2**30)), "verbosity": -1}
-            yield change if is_random != was_random else {}
+            if is_random == was_random and done % ROUNDS_A_DRAW:
+                yield {}
+            else:  # any change restarts LightGBM's random cuts from their seed
+                yield next(draws) | {"extra_trees": is_random, "extra_seed": int(stream.integers(2**30))}
             was_random = is_random
 
     # Defaults move gradually with the rows, so that the rounds chosen on folds suit the fit on all rows too.

@@ -7,6 +7,7 @@ shares, of all training rows that reach it.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,14 @@ from predlearn_cli.core.arrays import Floats, Ints, cross_table
 from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.learners.parts.bins import Bins
 from predlearn_cli.learners.parts.ensemble import Ensemble, running_sums
-from predlearn_cli.learners.parts.ensemble_path import EnsembleLearner, EnsemblePath, Step, sampling, standardised
+from predlearn_cli.learners.parts.ensemble_path import (
+    EnsembleLearner,
+    EnsemblePath,
+    Step,
+    fresh_draws,
+    sampling,
+    standardised,
+)
 from predlearn_cli.learners.parts.grower import new_booster, read_trees
 
 TREES = (60, 80, 100, 125, 150)
@@ -72,7 +80,8 @@ class Forest(EnsembleLearner):
         curvature = np.ones(rows, dtype=np.float32)
         gradients = _gradients(training)
         trees = []  # after each attempt: one that finds no split adds none
-        for _ in range(values[-1]):
+        for change in islice(fresh_draws(training.seed), values[-1]):
+            booster.reset_parameter(change)
             booster.update(fobj=lambda *_: (next(gradients), curvature))
             trees.append(booster.num_trees())
         grown = read_trees(booster, binned)

@@ -173,3 +173,13 @@ def test_without_openmp_the_message_gives_the_command(cli, monkeypatch, tmp_path
 def test_jobs_change_nothing(cli, example):
     one, two = (cli.record("cv", example, "--set", "dataset.n=60", "--jobs", jobs)["candidates"] for jobs in (1, 2))
     assert one == two
+
+
+@pytest.mark.parametrize("learner", [Forest(min_leaf=25), Boosting(leaves=2, rate=1e-5, random_cuts=0)])
+def test_each_feature_is_drawn_as_often_whatever_its_place(learner):
+    """Two of three are drawn for a root, which then splits on the useful one if it can."""
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    for useful in range(3):
+        ensemble = learner.fit_path(training(x, x[:, useful]), [300]).ensemble
+        roots = ensemble.feature[(np.cumsum(ensemble.splits) - ensemble.splits)[ensemble.splits > 0]]
+        assert np.mean(roots == useful) == pytest.approx(2 / 3, abs=0.12)

@@ -1,11 +1,13 @@
 """Trees, one row and one node at a time. The ensembles are LightGBM's, refitted for each size."""
 
+from itertools import islice
 from types import SimpleNamespace
 
 import lightgbm
 import numpy as np
 
 from predlearn_cli.learners import LEARNERS
+from predlearn_cli.learners.parts.ensemble_path import fresh_draws
 from predlearn_cli.learners.parts.grower import COMMON_SETTINGS
 
 
@@ -174,7 +176,8 @@ def forest(fold, trees, **options):
             return stream.normal(size=fold.classes)[fold.y], np.ones(n)
         return (fold.y.mean() - fold.y) / fold.y.std(), np.ones(n)
 
-    for _ in range(trees):
+    for change in islice(fresh_draws(0), trees):
+        booster.reset_parameter(change)
         booster.update(fobj=squared_error)
     targets = np.eye(fold.classes)[fold.y] if fold.classes else fold.y
     answers = [

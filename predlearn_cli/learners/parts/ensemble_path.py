@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,8 @@ from predlearn_cli.learners.parts.grower import require_lightgbm
 
 MAX_ENSEMBLE_WORK = 5e11  # trees × features × (rows + bins × leaves), for one fit: some ten minutes
 MAX_ENSEMBLE_BYTES = 2_000_000_000
-WIDE = 64  # features
+NARROW = 10  # features; two draws in a row among so few are not independent
+WIDE = 64
 _LEAF_BYTES = 400  # in LightGBM, in its text and in our arrays
 
 
@@ -122,9 +123,20 @@ def sampling(share: float | None, usual: float, features: int, seed: int) -> dic
     It searches all of a tree's features at every split, drawn or not, so a tree gets only twice the share.
     """
     share = share or usual * min(1, math.sqrt(WIDE / features))
-    of_tree = min(1, 2 * share)
+    of_tree = min(1, 2 * share) if features > NARROW else 1
     return {
         "seed": int(np.random.default_rng(seed).integers(2**31)),
         "feature_fraction": of_tree,
         "feature_fraction_bynode": share / of_tree,
     }
+
+
+def fresh_draws(seed: int) -> Iterator[dict[str, Any]]:
+    """Changes of setting that each restart LightGBM's draws of features.
+
+    It draws few features from the low bits of a congruential generator. Those repeat, so that left alone it
+    favours the same features in every tree.
+    """
+    stream = np.random.default_rng([seed, 1])
+    while True:
+        yield {"feature_fraction_seed": int(stream.integers(2**30)), "verbosity": -1}
