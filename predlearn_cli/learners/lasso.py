@@ -57,7 +57,8 @@ class Lasso(Learner):
         # An input in small units enters only at a λ that much smaller.
         sd = np.where(training.encoding.is_number, design.sd, design.sd.max())[design.varies]
         top = 1.25 * pulls.max() / self.mix  # a fold's own is a little higher, by chance
-        bottom = _depth(training) * pulls.max() * max(sd.min() / sd.max(), 1e-8)
+        depth = _depth(training) / 10 ** grids.collinear_decades(training)
+        bottom = depth * pulls.max() * max(sd.min() / sd.max(), 1e-8)
         values = sorted({float(f"{value:.3g}") for value in np.geomspace(bottom, top, GRID_SIZE)})
         if training.task == "regression" and inputs < grids.affordable_terms(rows) / 2:
             values[0] = 0.0
@@ -115,7 +116,7 @@ class _ByMoments(InputMoments):
 
 
 def _depth(training: Training) -> float:
-    """The default grid's least λ, as a share of the one at which the first weight enters."""
+    """The default grid's least λ, as a share of the one at which the first weight enters, for unrelated inputs."""
     rows, inputs = training.z.shape
     if inputs <= rows / 10:
         return 1e-4

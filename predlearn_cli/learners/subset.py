@@ -156,6 +156,6 @@ def _refuse_long_search(widths: Sequence[int], size: int, rows: float) -> None:
     raise UserError(
         f"Exact search for subsets of {size:,} among {counted(len(widths), 'feature')} would take too long; "
         f"on this table, the limit is a size of {most}.",
-        "Set `search: forward`, which takes any number of features, or use a smaller `size`, or the learner `lasso`.",
+        "Set `search: forward`, which takes any number of features, or give a `grid` of smaller sizes, or use `lasso`.",
         "learner",
     )

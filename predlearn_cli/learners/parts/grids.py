@@ -11,6 +11,7 @@ COARSE = (1, 3)
 FINE = (1, 1.5, 2, 3, 5, 7)
 MOST_VALUES = 25
 MOST_TERMS = 500
+MOST_SPECTRUM = 1000  # rows or columns, whichever are fewer
 MOST_WORK = 5e9  # rows × terms², for one least-squares fit
 
 
@@ -42,11 +43,36 @@ def variance_range(training: Training) -> tuple[float, float]:
     return (float(variances.min()), float(variances.max())) if len(variances) else (1.0, 1.0)
 
 
+def collinear_decades(training: Training) -> int:
+    """0 to 3: by how many powers of ten the numbers' median principal component is shorter than if they were unrelated.
+
+    Columns such as a spectrum's share most of their variance, and only a penalty that much smaller lets the rest in.
+    """
+    encoding = training.encoding
+    if not encoding.is_number.all() or not 1 < min(training.z.shape) <= MOST_SPECTRUM:
+        return 0
+    rows, varying = len(training.y), int(encoding.varies.sum())
+    is_tall = rows > varying
+    moments = moments_of(training.z, cross=is_tall)
+    per_sd = 1 / np.where(moments.sd > 0, moments.sd, np.inf)
+    if is_tall:
+        products = moments.scatter * np.outer(per_sd, per_sd)
+    else:
+        standardised = moments.centred(training.z)
+        standardised *= per_sd
+        products = standardised @ standardised.T
+    variances = np.linalg.eigvalsh(products)[::-1]
+    variances = variances[variances > 1e-12 * variances[0]]  # exact copies add no direction
+    return min(round(np.log10(variances.mean() / np.median(variances)) / 2), 3) if len(variances) else 0
+
+
 def penalties(training: Training, degree: int = 1) -> list[float]:
     """For λ‖w‖² beside a sum over rows: from too little to matter, to enough to flatten the widest input."""
     least, greatest = variance_range(training)
     if degree > 1:  # monomials are not scaled again, and are nearly dependent
         least = np.clip(np.float64(least) ** degree, 1e-12 * least, least) / 100
         greatest = np.clip(np.float64(greatest) ** degree, greatest, 1e12 * greatest) * 10
+    else:
+        least /= 10 ** collinear_decades(training)
     features = len(training.encoding.features)
     return log_steps(1e-3 * least, 10 * len(training.y) * features * greatest)
