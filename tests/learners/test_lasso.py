@@ -1,9 +1,11 @@
 """The lasso beyond the contract suite's small tables: wide data, ties, its grid, and how it describes itself."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import predlearn
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.errors import UserError
@@ -180,3 +182,24 @@ def test_the_noise_generator_cannot_be_predicted():
     *columns, y = generator.draw(np.random.default_rng(0), n=30, inputs=40).values()
     fit = Candidate("lasso", Lasso(), [{"lambda": 0.01}], Preprocess()).fit(table(np.transpose(columns), y, 2), 0)
     assert_allclose(true_risk(fit, generator.population(inputs=40), loss_named("zero-one", "classification", 2)), 0.5)
+
+
+@pytest.mark.parametrize("rows", [40, 150])
+def test_the_default_grid_reaches_the_detail_of_a_spectrum(rows):
+    stream = np.random.default_rng(0)
+    x = stream.normal(size=(rows, 1)) + 0.002 * stream.normal(size=(rows, 60))
+    y = x[:, 0] + 500 * (x[:, 1] - x[:, 2]) + 0.1 * stream.normal(size=rows)
+    result = predlearn.cv(pd.DataFrame(x).add_prefix("w").assign(y=y), target="y", learner="lasso", jobs=1)
+    assert result.cv_error < 0.05 * result.baseline
+
+
+def test_the_one_level_that_matters_is_shown_even_if_it_is_the_first():
+    stream = np.random.default_rng(0)
+    frame = pd.DataFrame({"city": list("ABCD") * 25, "x": stream.normal(size=100)})
+    frame["y"] = 5 * (frame.city == "A") + 0.1 * stream.normal(size=100)
+    fitted = predlearn.fit(frame, target="y", learner="lasso", grid={"lambda": 0.1})
+    intercept, (term, coefficient, _) = fitted.description[0].rows
+    assert term == "city=A"
+    assert fitted.model.predict(frame[:2]).predicted.tolist() == pytest.approx(
+        [intercept[1] + coefficient, intercept[1]]
+    )

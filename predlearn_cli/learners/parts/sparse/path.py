@@ -8,6 +8,7 @@ import numpy as np
 
 from predlearn_cli.core.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.dataset import Feature
 from predlearn_cli.core.description import CoefficientPath, Description
 from predlearn_cli.core.learner import ModelPath, Prediction, Training
 from predlearn_cli.core.preprocessing import Encoding
@@ -39,15 +40,17 @@ class SparsePath(ModelPath):
         return self.on(np.arange(len(encoding.source)), slice(1)).parameters(encoding, classes)
 
     def describe(self, training: Training) -> Description:
-        return self.on(np.arange(len(training.encoding.source)), slice(1)).describe(training)
+        inputs = np.arange(len(training.encoding.source))
+        return self.on(inputs, slice(1)).describe(replace(training, encoding=_as_numbers(training.encoding, inputs)))
 
     def coefficient_path(self, training: Training) -> CoefficientPath | None:
         """Of the terms that some value uses."""
-        source = training.encoding.source
-        inputs = np.flatnonzero(np.isin(source, source[self.columns]))  # a category's levels stand against its first
-        if not len(inputs):
+        if not len(self.columns):
             return CoefficientPath([], np.zeros((0, len(self.dof))))
-        path = self.on(inputs).coefficient_path(_narrowed(training, inputs))
+        z = training.z.take(self.columns, axis=1)
+        path = self.linear.coefficient_path(
+            replace(training, z=z, encoding=_as_numbers(training.encoding, self.columns))
+        )
         assert path is not None
         used = np.flatnonzero(path.weights.any(axis=1))
         return CoefficientPath([path.terms[j] for j in used.tolist()], path.weights[used])
@@ -103,15 +106,15 @@ def _constants(linear: Linear, centre: Floats) -> Floats:
     return constants
 
 
-def _narrowed(training: Training, inputs: Ints) -> Training:
-    old = training.encoding
-    encoding = replace(
-        old,
-        source=old.source[inputs],
-        level=old.level[inputs],
-        fill=old.fill[inputs],
-        offset=old.offset[inputs],
-        factor=old.factor[inputs],
-        varies=old.varies[inputs],
+def _as_numbers(encoding: Encoding, inputs: Ints) -> Encoding:
+    """Of these inputs, each a feature of its own: a level is penalised alone, so none stands against the first."""
+    names = encoding.names
+    return Encoding(
+        features=tuple(Feature(names[j]) for j in inputs.tolist()),
+        source=np.arange(len(inputs)),
+        level=np.full(len(inputs), -1),
+        fill=encoding.fill[inputs],
+        offset=encoding.offset[inputs],
+        factor=encoding.factor[inputs],
+        varies=encoding.varies[inputs],
     )
-    return replace(training, z=training.z.take(inputs, axis=1), encoding=encoding)
