@@ -19,6 +19,7 @@ MIN_COPIES = 5
 MIN_COPIED_SHARE = 0.03  # of a class's rows; fewer cannot move its error by more than that
 MIN_ORIGINALS = 3  # one or two rows that repeat are more often a default, such as all zeros
 EXCESS = 3  # times as many repeated rows as chance explains
+MOST_POOLED = 3  # columns
 MAX_TALLY = 50  # distinct rows; fewer may be too few to have near neighbours
 MIN_RESAMPLED = 10  # distinct rows of a class
 RESAMPLED_SHARE = 0.7  # of a class's distinct rows repeat once it is drawn to a little over twice its size
@@ -39,7 +40,7 @@ def copied_rows(data: Dataset, compared: Ints) -> Ints | None:
     classes = np.unique(data.strata[distinct], return_inverse=True)[1]
     is_repeated = (counts > 1) & ~_is_default(counts)
     is_copied = np.zeros(len(distinct), dtype=bool)
-    if not _is_tally(counts):
+    if not _is_tally(counts) or _are_measurements(data, distinct, compared):
         has_copies = _beyond_chance(data, compared, distinct, counts, is_repeated, classes)
         for suspect in np.flatnonzero(_repeat_throughout(counts, classes) & ~has_copies):
             has_copies[suspect] = _are_scattered(_cells(data, distinct[classes == suspect], compared))
@@ -79,6 +80,15 @@ def _is_tally(counts: Ints) -> bool:
     return len(counts) < MIN_COPIES or bool(is_few and np.ptp(counts))
 
 
+def _are_measurements(data: Dataset, distinct: Ints, compared: Ints) -> bool:
+    """Whether several columns each tell nearly all of these few rows apart, as no tally's do."""
+    if len(distinct) < MIN_RESAMPLED:
+        return False
+    ordered = np.sort(data.x[np.ix_(distinct, compared)], axis=0)
+    values = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
+    return int(np.count_nonzero(values >= 0.8 * len(distinct))) >= 2
+
+
 def _multiples(counts: Ints, classes: Ints) -> Ints:
     """How many times each class was repeated as a whole. Chance does not make every count a multiple of one number."""
     multiples = np.zeros(classes.max() + 1, dtype=int)
@@ -106,18 +116,25 @@ def _beyond_chance(
         n, seen, surplus, chance = (np.append(each, each @ unexplained) for each in (rows, repeated, copies, expected))
         is_clear = seen >= EXCESS * chance + MIN_ORIGINALS
         is_material = surplus >= np.maximum(MIN_COPIES, MIN_COPIED_SHARE * n)
-        return unexplained if (is_clear & is_material).any() else np.zeros_like(unexplained)
+        if not (is_clear & is_material).any():
+            return np.zeros_like(unexplained)
+        is_likely: Bools = repeated > EXCESS / 2 * expected  # once some rows are known to be copied, less will do
+        return is_likely
 
     verdict = judged(np.zeros(len(rows)))
     if not verdict.any():
         return verdict
     cells = _cells(data, distinct, compared)
     chances = np.zeros(len(distinct))
+    by_one_column = np.zeros(len(rows))
     for j, near, keys in _near_rows(cells):
         # Rows that differ in the target alone show that the design repeats its cases.
         is_target = j == cells.shape[1] - 1
-        chances[near] = np.maximum(chances[near], 0.5 if is_target else _chance_of_repeat(cells[:, j], near, keys))
-        verdict = judged(np.bincount(classes, chances))
+        own = np.full(len(near), 0.5) if is_target else _chance_of_repeat(cells[:, j], near, keys)
+        chances[near] = np.maximum(chances[near], own)
+        by_one_column = np.maximum(by_one_column, np.bincount(classes[near], own, len(rows)))
+        # Each column estimates the same repeats, so taking every row's best column overstates them if there are many.
+        verdict = judged(np.minimum(np.bincount(classes, chances), MOST_POOLED * by_one_column))
         if not verdict.any():
             break
     return verdict

@@ -12,6 +12,7 @@ from predlearn_cli.data.copies import copied_rows
 from predlearn_cli.data.identifiers import MIN_SUBJECTS, UNLESS_INDEPENDENT
 
 COPIED_ROWS = "copied rows"
+FIRST_TIMESTAMP = 1e9  # seconds from 1970 to 2001
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,12 @@ def with_copies(data: Dataset, ranges: Floats, column: str | None) -> Grouping:
 
 
 def _compared(data: Dataset, ranges: Floats) -> Ints:
-    """The features but for row counters, which tell copies apart whatever they are called."""
+    """The features but for row counters and timestamps, which tell copies apart whatever they are called."""
     compared = np.ones(len(data.features), dtype=bool)
     spans = ranges[:, 1] - ranges[:, 0] + 1
-    for j in np.flatnonzero((spans >= len(data)) & (spans <= 1.1 * len(data)))[:20]:
+    may_count = (spans >= len(data)) & (spans <= 1.1 * len(data))
+    may_stamp = (ranges[:, 0] >= FIRST_TIMESTAMP) & (ranges[:, 1] <= 2.5 * ranges[:, 0])
+    for j in np.flatnonzero(may_count | may_stamp)[:20]:
         column = data.x[:, j]
         compared[j] = (column % 1).any() or len(np.unique(column)) < len(data)
     return np.flatnonzero(compared) if compared.sum() >= 2 else np.arange(len(compared))
