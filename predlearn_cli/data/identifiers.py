@@ -21,16 +21,17 @@ _PERSON = (
 _PERSON_IF_NUMBERED = r"(household|hh|family|student|pupil|employee|pat|pt|usubj)"
 _PERSON_IF_ID = r"(child|member|player)"  # their numbers give a birth order, or a shirt
 _SUBJECT = re.compile(
-    rf"{_PERSON}(name)?|id{_PERSON}|{_PERSON_IF_ID}id|(unique|study|anon)?({_PERSON}|{_PERSON_IF_NUMBERED}){_NUMBER}"
+    rf"{_PERSON}(name|idx|index|ref|reference)?|id{_PERSON}|{_PERSON_IF_ID}id|pid|mrn"
+    rf"|(unique|study|anon)?({_PERSON}|{_PERSON_IF_NUMBERED}){_NUMBER}"
 )
 _NUMBERED = re.compile(rf".*{_NUMBER}|id.*")
 _COUNTER = re.compile(
     rf"(serial|case|sample|specimen|record|row|obs|observation|entry|instance|seq|sequence){_NUMBER}?"
-    r"|(s|sl|sr|ser|ref|reference|item|line|order|ticket|invoice|account|roll|samplecode)(no|nr|num|number|#)"
+    r"|(s|sl|sr|ser|ref|reference|item|line|order|ticket|invoice|account|roll|samplecode)(no|nr|num|number|#)|sn"
 )
 _PANDAS_INDEX = re.compile(r"index|idx|level_\d+|\.\.\.1")
 _FIRST_UNNAMED = re.compile(r"unnamed 1|Unnamed: 0(\.\d+)*|__index_level_\d+__")
-_PUNCTUATION = re.compile(r"[^\w#]|_")
+_PUNCTUATION = re.compile(r"\((anon|pseudo|de-?id|hash|coded)\w*\)|[^\w#]|_")  # with a remark such as "(anonymised)"
 
 
 def is_row_id(column: Column) -> bool:
@@ -55,7 +56,8 @@ def is_row_id(column: Column) -> bool:
     if numbers is not None and (is_index or is_counter) and _counts_rows(numbers, may_skip=is_index):
         return True
     if numbers is not None and letters in ("sample", "case"):  # may be a sample's size
-        return distinct == len(values) and bool((np.diff(numbers) > 0).all())
+        expected_ties = len(numbers) ** 2 / (2 * (float(np.ptp(numbers)) + 1))  # among sizes
+        return distinct == len(values) and (expected_ties > 10 or bool((np.diff(numbers) > 0).all()))
     if len(values) - distinct <= max(len(values) / 10, 1 if distinct > 3 else 0):
         return True
     return (is_index or letters.endswith("id")) and distinct > 20 and 2 * distinct >= len(values)
@@ -81,7 +83,8 @@ def count_subjects(column: Column) -> int:
     if len(values) - count <= max(1, len(values) / 100) or (numbers is not None and (numbers % 1).any()):
         return 0
     is_coded = numbers is not None or _NUMBERED.fullmatch(_letters(column.name)) or _holds_codes(column)
-    return count if count >= (MIN_SUBJECTS if is_coded else MIN_WORDED_SUBJECTS) else 0
+    is_party = _letters(column.name) == "pid"  # a survey's scale of party identification has 7 points
+    return count if count >= (MIN_SUBJECTS if is_coded and not is_party else MIN_WORDED_SUBJECTS) else 0
 
 
 def _letters(name: str) -> str:

@@ -79,6 +79,25 @@ def test_copies_with_other_ids(name):
     assert_groups_are(study_of(frame), np.arange(200) % 100)
 
 
+def test_a_few_measured_rows_repeated_unevenly_are_no_tally():
+    origin = np.arange(45).repeat(3 + np.arange(45) % 5)
+    assert_groups_are(study_of(noise(45).iloc[origin].reset_index(drop=True)), origin)
+
+
+def test_copies_with_other_timestamps():
+    frame = joined(noise(100), noise(100)).assign(exported=1_700_000_000 + 37 * np.arange(200))
+    assert_groups_are(study_of(frame), np.arange(200) % 100)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_of_coarse_rows_are_found_in_every_class(seed):
+    table = pd.DataFrame(np.random.default_rng(seed).integers(0, 2, (300, 13))).add_prefix("c")
+    group = study_of(
+        joined(table, table[:200]).rename(columns={"c12": "y"}).replace({"y": {0: "no", 1: "yes"}})
+    ).data.group
+    assert (group[:200] == group[300:]).all()
+
+
 def correlated():
     frame = (noise(600, 2).drop(columns="y") * [15, 1]).round()
     return frame.assign(x1=frame.x0 + frame.x1, y=frame.x0 + noise(600, seed=1).x0.round())
@@ -138,7 +157,22 @@ def test_very_many_small_groups_are_dealt_evenly():
 WHO = np.arange(120) % 20
 
 
-@pytest.mark.parametrize("name", ["subject#", "Patient No.", "user_id", "PatientID", "USUBJID", "Subject", "id"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "subject#",
+        "Patient No.",
+        "user_id",
+        "PatientID",
+        "USUBJID",
+        "Subject",
+        "id",
+        "subject_idx",
+        "Patient-ID (anon)",
+        "pid",
+        "MRN",
+    ],
+)
 @pytest.mark.parametrize("values", [WHO + 1, [f"P{each}" for each in WHO]])
 def test_a_subject_is_a_group_and_no_feature(name, values):
     frame = noise(120).assign(**{name: values})
@@ -165,6 +199,7 @@ def test_a_config_may_settle_it_otherwise(keys):
         {"childNum": WHO % 9 + 1},
         {"store_id": WHO},
         {"patients": WHO},
+        {"PID": WHO % 7},
     ],
 )
 def test_a_category_or_an_amount_is_no_subject(column):
@@ -180,3 +215,11 @@ def test_rows_with_no_subject_stand_alone():
 def test_the_wider_of_two_subjects_is_the_group():
     study = study_of(noise(120).assign(person_id=WHO, household_id=WHO // 2))
     assert (study.grouped_by, study.left_out) == ("household_id", {"person_id": "subject id"})
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_feature"),
+    [("Case", 2 * np.arange(120), False), ("S/N", np.arange(120), False), ("Sample", np.arange(120) ** 2, True)],
+)
+def test_a_shuffled_counter_with_gaps_is_told_from_sizes(name, values, is_feature):
+    assert (name in feature_names(study_of(shuffled(noise(120).assign(**{name: values}))))) == is_feature
