@@ -41,7 +41,7 @@ def near_twins(data: Dataset, rows: Ints, features: Ints) -> Twins | None:
     # Twins may differ in a visit's number or a dose; or else it may take the coarse columns to tell them from others.
     views = [is_fine] if (is_fine == (values > 1)).all() else [is_fine, values > 1]
     for view in views:
-        if view.sum() >= 2:
+        if view.sum() >= 2 and not _is_design(cells[:, view], values[view]):
             space = _Space.of(data, columns[view], sample)
             regions = _regions(space, rows, sample, np.argsort(-values[view], kind="stable")[:REGION_COLUMNS])
             found = [_neighbours(space, pool, PROBES // len(regions)) for pool in regions]
@@ -97,6 +97,11 @@ def _are_counters(cells: Floats, values: Ints, rows: int) -> Bools:
     counts_visits = (values == spans) & np.isin(low, (0, 1))
     counters: Bools = (counts_rows | counts_visits) & ~(cells % 1).any(axis=0)
     return counters
+
+
+def _is_design(cells: Floats, values: Ints) -> bool:
+    """Whether coarse columns are crossed, as an experiment's factors are. Equal rows are then its replicates."""
+    return bool(values.max() <= COARSE and 2 * len(np.unique(fingerprints(cells))) > np.prod(values, dtype=float))
 
 
 def _regions(space: _Space, rows: Ints, sample: Ints, part: Ints) -> list[Ints]:

@@ -158,3 +158,10 @@ def test_training_subjects_in_the_test_file(column, visits, first_tested, keys, 
     test = noise(20, seed=1).assign(**{column: first_tested + np.arange(20)})
     codes = [notice.code for notice in study_of(train, test_frame=test, **keys).test_notices]
     assert ("test-overlap" in codes) == overlap
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_experiments_replicates_are_no_twins(seed):
+    dose, diet = np.arange(60) % 3, np.arange(60) // 30
+    growth = 8 * dose + 4 * diet + np.random.default_rng(seed).normal(size=60)
+    assert not warnings({"dose": dose, "diet": np.array(["a", "b"])[diet], "y": growth})
