@@ -9,6 +9,7 @@ from predlearn_cli.core.arrays import Floats
 
 MIN_OTHER_ROWS = 5  # fewer show too little of where the real values lie
 MOST_AT_ONE_END = 5
+MIN_HEAP = 5  # rows, and times as many as any value near it has
 
 
 def _customary() -> dict[float, float]:
@@ -56,7 +57,11 @@ def _far_ends(distinct: list[float], counts: list[int], at_bottom: int, at_top: 
             others = distinct[low:high]
             ends = [*range(low), *range(high, len(distinct))]
             are_enough = len(others) >= 2 and sum(counts[low:high]) >= MIN_OTHER_ROWS
-            if are_enough and all(_is_far(distinct[end], others) for end in ends):
+            are_apart = (
+                _is_far(distinct[end], others) or _is_heap(distinct[end], counts[end], others, counts[low:high])
+                for end in ends
+            )
+            if are_enough and all(are_apart):
                 return ends
     return []
 
@@ -72,3 +77,16 @@ def _is_far(code: float, others: Sequence[float]) -> bool:
     # A long tail, as of incomes capped at 99999, and a coarse scale, as of prices 9, 19 and 99, leave wide gaps too.
     tail = others[-1] - others[-1 - len(others) // 10]
     return code - others[-1] > max(others[-1] - others[0], 4 * tail, 10 * step)
+
+
+def _is_heap(code: float, count: int, others: Sequence[float], counts: Sequence[int]) -> bool:
+    """Whether many rows lie on a long code, clear of where the other values have thinned out."""
+    if abs(code) <= 100 or len(others) < 20:
+        return False
+    if code < others[0]:
+        return _is_heap(-code, count, [-other for other in reversed(others)], counts[::-1])
+    low, shoulder, high = np.percentile(others, [1, 90, 99]).tolist()
+    tail = high - shoulder
+    is_capped_tail = tail > 0.4 * (high - low)
+    is_common = count >= MIN_HEAP * max(counts[-1 - len(counts) // 10 :])
+    return is_common and code - high > tail and not is_capped_tail
