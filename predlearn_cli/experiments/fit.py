@@ -76,6 +76,7 @@ def fit(experiment: Experiment, runner: Runner, validate: bool = False, interval
         warnings += selection_warnings(experiment, selection)
     else:
         warnings += too_good(study, math.inf)  # which still finds a formula among the columns
+        warnings += cautions.against_baseline(_skill_unseen(experiment), 0, 0)
     in_use = [each for each in done.chosen if each.name in done.refits]
     for candidate in in_use:
         placed = candidate.placed(done.refit(candidate).remarks.warnings)

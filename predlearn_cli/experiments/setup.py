@@ -22,6 +22,7 @@ from predlearn_cli.core.preprocessing import Preprocess
 from predlearn_cli.core.resampling.criteria import Criterion
 from predlearn_cli.core.resampling.procedure import CRITERIA, Procedure
 from predlearn_cli.data.columns import numbers
+from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.labels import label_key, labels_of
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.data.study import Study, build_study
@@ -176,18 +177,19 @@ def _task(config: Config, roles: Roles) -> Task:
             f"Set `dataset.task` to {listing(tasks, last=' or ')}.",
             "dataset.target",
         )
-    if (
-        task == "regression"
-        and is_text
-        and not roles.target.cells.is_category
-        and roles.target not in roles.categorical
-    ):
+    is_declared = roles.target.cells.is_category or roles.target in roles.categorical
+    if task == "regression" and is_text and not is_declared and not _spells_numbers(roles.target):
         raise UserError(
             f"Regression needs numbers, and '{name}' holds labels such as '{labels_of(roles.target).levels[0]}'.",
             "Use a classifier, such as knn or logistic.",
             "dataset.target",
         )
     return task
+
+
+def _spells_numbers(column: Column) -> bool:
+    """As 01 to 12 do, which are labels only until a regression asks for them."""
+    return all(map(numbers.is_number, column.present_spellings))
 
 
 def _with_positive_class(study: Study, asked: str | None) -> Study:

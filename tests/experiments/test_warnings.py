@@ -49,9 +49,28 @@ def test_an_end_that_cannot_go_further_is_no_edge(cli):
     assert set(cli.warnings("cv", noise)) == {"no-better-than-baseline"}
 
 
-@pytest.mark.parametrize(("trees", "warns"), [([1, 8], True), ([30, 60], False)])
+@pytest.mark.parametrize(("trees", "warns"), [([1, 8], True), ([2, 100, 120], False)])
 def test_more_trees_are_asked_for_only_while_they_help(cli, trees, warns):
     config = {"dataset": {"name": "sparse", "n": 300}, "learner": "forest", "grid": {"trees": trees}}
     record = cli.record("cv", config)
     assert record["candidates"][0]["chosen"] == {"trees": trees[-1]}
     assert ("grid-edge" in [warning["code"] for warning in record["warnings"]]) == warns
+
+
+def test_a_constant_target_fails_a_strict_fit_that_runs_no_folds(cli):
+    config = {"dataset": {"path": cli.table(x=NOISE[:30], y=[5] * 30), "target": "y"}, "learner": "linear"}
+    assert cli("fit", config, "--strict").status == 3
+
+
+def test_a_regression_takes_a_zero_padded_target_for_numbers(cli):
+    months = np.arange(48) % 12 + 1
+    path = cli.table(x=months / 2, y=[f"{month:02}" for month in months])
+    record = cli.record("fit", {"dataset": {"path": path, "target": "y"}, "learner": "linear"})
+    assert record["model"]["coefficients"]["x"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("code", "centre", "sd"), [(-999, 0, 150), (-200, 0, 40), (9999, 3000, 800)])
+def test_a_heap_on_a_code_stops_a_run_even_near_the_other_values(cli, code, centre, sd):
+    x = (centre + sd * np.random.default_rng(0).normal(size=400)).round(1)
+    path = cli.table(x=np.where(np.arange(400) % 10, x, code), y=2 * x + np.arange(400) % 7)
+    assert str(code) in cli.refused("fit", {"dataset": {"path": path, "target": "y"}, "learner": "linear"})
