@@ -1,5 +1,6 @@
 """The rows of `dataset.test`, read as the training rows were. They change nothing that is learned."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -15,7 +16,8 @@ from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.labels import codes_among, labels_of
 from predlearn_cli.data.formats.frame import read_frame
 from predlearn_cli.data.formats.reader import read_table
-from predlearn_cli.data.roles import Request, measure
+from predlearn_cli.data.grouping import subject_groups
+from predlearn_cli.data.roles import Request, Roles, measure
 from predlearn_cli.data.schema import Schema, listed_codes
 from predlearn_cli.data.table import Table
 from predlearn_cli.data.verbatim import frame_like, verbatim_of
@@ -51,6 +53,24 @@ def read_holdout(request: Request, schema: Schema, task: Task, trained: Verbatim
                 found.notes.append("applied `skip` to the test file too")
             return found
     raise faults[1 if "dataset.skip" in faults[0].remedy and reading.skip else 0]
+
+
+def with_dependence(test: Holdout, roles: Roles) -> Dataset:
+    """With the test rows' groups and times, where the file has them, so that no interval takes them for independent."""
+    data = test.data
+    if roles.group and (groups := test.table.find(roles.group.name)) is not None:
+        data = replace(data, group=subject_groups(labels_of(groups).codes))
+    if roles.time and (times := test.table.find(roles.time.name)) is not None:
+        data = replace(data, time=_order_in_time(times))
+    return data
+
+
+def _order_in_time(column: Column) -> Floats:
+    """A test file's times need not be complete or even readable, as no fold rests on them: its order then stands in."""
+    with suppress(UserError):
+        if not np.isnan(column.order).any():
+            return column.order
+    return np.arange(len(column), dtype=float)
 
 
 def _holdout(table: Table, schema: Schema, task: Task, trained: Verbatim | None, frame: Any) -> Holdout:

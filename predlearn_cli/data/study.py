@@ -15,7 +15,7 @@ from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.labels import labels_of
 from predlearn_cli.data.generators import GENERATORS
 from predlearn_cli.data.grouping import Grouping, subject_groups, with_copies
-from predlearn_cli.data.holdout import read_holdout
+from predlearn_cli.data.holdout import read_holdout, with_dependence
 from predlearn_cli.data.matrix import matrix_behind, stack
 from predlearn_cli.data.overlap import shared_groups
 from predlearn_cli.data.roles import MAX_LEVELS, Roles
@@ -105,7 +105,7 @@ def build_study(roles: Roles, task: Task, with_test: bool = False) -> Study:
     test = read_holdout(request, schema, task, data.verbatim)
     return replace(
         study,
-        test=test.data,
+        test=with_dependence(test, roles),
         test_notices=(*test.notices, *shared_groups(roles, rows, test.table)),
         hashes=study.hashes | test.hashes,
         notes=study.notes + test.notes,

@@ -112,3 +112,17 @@ def test_importance_needs_more_than_one_case_in_a_fold(frame, group):
     table = frame[:24].assign(site=np.arange(24) // 3)
     with pytest.raises(predlearn.Error, match="one row or one group"):
         predlearn.nested_cv(table, target="y", learner="linear", group=group, outer={"folds": "loo"}, importance=True)
+
+
+@pytest.mark.parametrize("role", ["group", "time"])
+def test_a_test_files_visits_do_not_count_as_cases(role):
+    stream = np.random.default_rng(0)
+    train, test = (
+        pd.DataFrame({"case": first + np.arange(20), "x": stream.normal(size=20), "y": stream.normal(size=20)})
+        for first in (0, 100)
+    )
+    once, often = (
+        predlearn.fit(train, target="y", learner="linear", test=rows, **{role: "case"}).test_interval
+        for rows in (test, test.loc[test.index.repeat(30)])
+    )
+    assert np.ptp(often) > 0.6 * np.ptp(once)
