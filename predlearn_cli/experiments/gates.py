@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from predlearn_cli.core.errors import UserError, counted
+from predlearn_cli.core.losses.amounts import Squared
 from predlearn_cli.experiments.against import Recorded
 from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.results import ExperimentResult, Gate, Result
@@ -35,15 +36,21 @@ class Gates:
         """The result with its `gates`, if any is set."""
         gates = []
         if self.max_error is not None and isinstance(result, ExperimentResult):
-            name, error = result.headline
-            passed = error <= self.max_error
-            side = "within" if passed else "above"
-            gates.append(
-                Gate("max-error", passed, f"The {name}, {error:.6g}, is {side} the limit of {self.max_error:g}.")
-            )
+            gates.append(_within(result, self.max_error))
         if self.recorded and isinstance(result, Assessment):
             gates.append(self.recorded.judge(result))
         if self.strict:
             count = len(result.warnings)
             gates.append(Gate("strict", not count, f"The run gave {counted(count, 'warning')}."))
         return replace(result, gates=gates or None)
+
+
+def _within(result: ExperimentResult, limit: float) -> Gate:
+    name, error = result.headline
+    loss = result.experiment.procedure.loss
+    passed = error <= limit
+    side = "within" if passed else "above"
+    message = f"The {name} ({loss.title}), {error:.6g}, is {side} the limit of {limit:g}."
+    if isinstance(loss, Squared) and limit >= 0:
+        message += f" As RMSE, that is {error**0.5:.4g} against {limit**0.5:.4g}."
+    return Gate("max-error", passed, message)

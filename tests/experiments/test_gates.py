@@ -158,3 +158,8 @@ def test_trials_keep_their_warnings_for_strict(cli, command):
 @pytest.mark.parametrize(("loss", "limit"), [("zero-one", 1), ("brier", 5), ("{costs: {died: {survived: 3}}}", 3)])
 def test_a_gate_that_cannot_fail_is_refused(cli, loss, limit):
     assert "cannot fail" in cli.refused("cv", "haberman", "--set", f"loss={loss}", "--max-error", limit)
+
+
+def test_a_gate_on_squared_error_says_what_that_is_as_rmse(cli):
+    (gate,) = cli.record("cv", "sin2-knn", "--max-error", "0.25")["gates"]
+    assert "mean squared error" in gate["message"] and gate["message"].endswith("against 0.5.")
