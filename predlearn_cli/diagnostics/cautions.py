@@ -5,15 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from predlearn_cli.core.arrays import EQUAL
+from predlearn_cli.core.arrays import EQUAL, Ints
 from predlearn_cli.core.candidate import Params, distinct
 from predlearn_cli.core.dataset import UNSUPERVISED, Dataset
+from predlearn_cli.core.decision import ThresholdGoal
 from predlearn_cli.core.errors import counted
 from predlearn_cli.core.inference.intervals import by_units
 from predlearn_cli.core.losses.classes import Brier, DecisionLoss
 from predlearn_cli.core.losses.loss import Loss
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.resampling.scores import HeldOut
+
+THRESHOLD_SLACK = 0.1
 
 Skill = Literal["some", "none", "probabilities-only", "constant-target"]
 """How a model stands to the best constant."""
@@ -32,8 +35,13 @@ def named(candidate: str | None, warnings: Iterable[tuple[Notice, Params]]) -> I
         yield Notice(code, f"{', '.join(about)}: {message}" if about else message)
 
 
-def skill(data: Dataset, loss: Loss, error: float, baseline: float, held_out: HeldOut | None) -> Skill | None:
-    """None without a target. With `held_out`, it also tells whether useless answers hide useful probabilities."""
+def skill(
+    data: Dataset, loss: Loss, error: float, baseline: float, held_out: HeldOut | None, has_threshold: bool = False
+) -> Skill | None:
+    """None without a target. With `held_out`, it also tells whether useless answers hide useful probabilities.
+
+    A threshold trades errors on purpose, so under one, useful probabilities are enough.
+    """
     if data.task in UNSUPERVISED:
         return None
     if (data.y == data.y[0]).all():
@@ -41,7 +49,7 @@ def skill(data: Dataset, loss: Loss, error: float, baseline: float, held_out: He
     if error < baseline - EQUAL * abs(baseline):
         return "some"
     if held_out and isinstance(loss, DecisionLoss) and _probabilities_beat_shares(data, held_out):
-        return "probabilities-only"
+        return "some" if has_threshold else "probabilities-only"
     return "none"
 
 
@@ -69,6 +77,23 @@ def against_baseline(found: Skill | None, error: float, baseline: float) -> Iter
         "no-better-than-baseline",
         f"The error, {error:.5g}, is not below the {baseline:.5g} of the best constant for those rows. "
         + advice[found or "none"],
+    )
+
+
+def missed_threshold(goal: ThresholdGoal, answers: Ints, data: Dataset) -> Iterator[Notice]:
+    """From the delivered model's answers for its own training rows, which ought to flatter it."""
+    is_counted = (data.y == data.positive) == (goal.measure == "sensitivity")
+    reached = float(np.mean(answers[is_counted] == data.y[is_counted]))
+    if (answers == answers[0]).all():
+        found = f"answers {data.classes[answers[0]]} for every training row"
+    elif reached < goal.least - THRESHOLD_SLACK:
+        found = f"has a {goal.measure} of only {reached:.0%} on its training rows"
+    else:
+        return
+    yield Notice(
+        "missed-threshold",
+        f"At the threshold learned on the folds, the final model {found}. Its probabilities are few, or moved when it "
+        "was refitted: give `threshold` a number, or use a smoother learner.",
     )
 
 

@@ -117,7 +117,7 @@ def skill_of(experiment: Experiment, selection: Selection) -> Skill | None:
     error = selection.cv_error if selection.procedure.blends else selection.best.cv_error
     found = cautions.skill(data, loss, error, baseline, None)
     if found == "none" and data.classes and selection.best.candidate.gives_probabilities:
-        return cautions.skill(data, loss, error, baseline, selection.held_out)
+        return cautions.skill(data, loss, error, baseline, selection.held_out, experiment.config.threshold is not None)
     return found
 
 

@@ -81,6 +81,9 @@ def fit(experiment: Experiment, runner: Runner, validate: bool = False, interval
     for candidate in in_use:
         placed = candidate.placed(done.refit(candidate).remarks.warnings)
         warnings += cautions.named(experiment.label(candidate.name), placed)
+    if procedure.threshold_goal:
+        answers, _ = model.predict(study.data.x, study.data.verbatim)
+        warnings += cautions.missed_threshold(procedure.threshold_goal, answers, study.data)
     on_test_rows: dict[str, Any] = {}
     if study.test is not None:
         on_test_rows, test_warnings = _test(experiment, done)

@@ -140,6 +140,7 @@ def _assessed(
     has_probabilities = not {fold.candidate for fold in folds} & set(experiment.without_probabilities)
     candidate = next((each for each in procedure.candidates if each.name == name), None)
     held_out = tested.held_out if has_probabilities else None
+    has_threshold = experiment.config.threshold is not None
     is_delivered = name == OVERALL or len(procedure.candidates) == 1
     return Assessed(
         name=name,
@@ -149,7 +150,7 @@ def _assessed(
         interval_method=tested.interval_method,
         standard_error=error.standard_error,
         degrees_of_freedom=error.freedom,
-        skill=cautions.skill(study.data, procedure.loss, error.mean, baseline, held_out),
+        skill=cautions.skill(study.data, procedure.loss, error.mean, baseline, held_out, has_threshold),
         metrics=tested_metrics(tested, has_probabilities, experiment.target_logged),
         folds=[_fold(fold, names_candidate=name == OVERALL) for fold in folds],
         outliers=Outliers.of(study, candidate) if candidate else None,

@@ -74,3 +74,13 @@ def test_a_heap_on_a_code_stops_a_run_even_near_the_other_values(cli, code, cent
     x = (centre + sd * np.random.default_rng(0).normal(size=400)).round(1)
     path = cli.table(x=np.where(np.arange(400) % 10, x, code), y=2 * x + np.arange(400) % 7)
     assert str(code) in cli.refused("fit", {"dataset": {"path": path, "target": "y"}, "learner": "linear"})
+
+
+def test_a_threshold_may_cost_errors_without_a_warning(cli):
+    assert "no-better-than-baseline" not in cli.warnings("nested-cv", "haberman-threshold", "--set", "loss=zero-one")
+
+
+@pytest.mark.parametrize(("learner", "warns"), [("tree", True), ("logistic", False)])
+def test_a_learned_threshold_that_the_final_model_misses(cli, learner, warns):
+    config = {"dataset": "haberman", "learner": learner, "loss": "brier", "threshold": {"sensitivity": 0.8}}
+    assert ("missed-threshold" in cli.warnings("fit", config)) == warns

@@ -145,6 +145,8 @@ def _closing(result: CrossValidation, show: words.Formatter) -> tuple[str, str]:
     name = best.name if several or not best.chosen else ""
     what = " with ".join(filter(None, [name, words.params(best.chosen)]))
     if not several and len(best.curve) == 1:
+        if best.threshold is not None:
+            return f"{what} has a CV error of {error}.", "The threshold was set on these rows; `nested-cv` tests it."
         return f"{what} has a CV error of {error}.", "Nothing was chosen, so it is not optimistic."
     if point.fold_score is not None:
         caveat = "Distortion always falls with more clusters, so it does not choose."
