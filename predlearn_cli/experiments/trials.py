@@ -187,8 +187,12 @@ def _decompose(
 ) -> list[Decomposition]:
     """Mean risk = (the mean fit − the truth)² + the fits' variance + noise, each averaged over the inputs."""
     noise = population.noise**2
-    bias2 = population.weights @ (deviation_sums / counts) ** 2
-    variance = np.maximum(risk_sums / counts - noise - bias2, 0)
+    of_mean_fit = population.weights @ (deviation_sums / counts) ** 2
+    scatter = np.maximum(risk_sums / counts - noise - of_mean_fit, 0)
+    # The mean of N fits still has 1/N of their variance, which is no bias.
+    left_in_mean = np.minimum(scatter / np.maximum(counts - 1, 1), of_mean_fit)
+    bias2 = of_mean_fit - left_in_mean
+    variance = scatter + left_in_mean
     parts = zip(candidate.grid, bias2.tolist(), variance.tolist(), strict=True)
     return [Decomposition(*each, noise) for each in parts]
 
