@@ -228,6 +228,10 @@ class Learner(ABC):
         declared = self.axis if self.axis and key == self.axis.name else self.options().get(key)
         return declared if declared and declared.kind in (int, float) else None
 
+    def allows(self, params: dict[str, Any]) -> bool:
+        """For a key whose bounds are not declared: False if this grid point is known to be out of them."""
+        return True
+
     def at(self, params: dict[str, Any]) -> tuple[Self, Any]:
         """A grid point as the settings that a path shares, and the value along that path."""
         others = dict(params)

@@ -84,3 +84,10 @@ def test_a_threshold_may_cost_errors_without_a_warning(cli):
 def test_a_learned_threshold_that_the_final_model_misses(cli, learner, warns):
     config = {"dataset": "haberman", "learner": learner, "loss": "brier", "threshold": {"sensitivity": 0.8}}
     assert ("missed-threshold" in cli.warnings("fit", config)) == warns
+
+
+@pytest.mark.parametrize(("values", "warns"), [([2, 200], False), ([3, 200], True)])
+def test_an_estimators_own_least_value_is_no_edge(cli, values, warns):
+    learner = {"name": "sklearn", "estimator": "DecisionTreeRegressor"}
+    config = {"dataset": {"name": "sin2", "n": 100}, "learner": learner, "grid": {"min_samples_split": values}}
+    assert ("grid-edge" in cli.warnings("cv", config)) == warns

@@ -25,6 +25,8 @@ def grid_edge(curve: Curve, index: int, criterion: Criterion) -> Iterator[Notice
         is_lowest = value == axis[0]
         if _is_least(option, value) if is_lowest else (value == option.high or index in curve.at_limit):
             continue
+        if not candidate.learner.allows(candidate.grid[index] | {key: _just_beyond(value, is_lowest)}):
+            continue
         end, direction = ("lowest", "downward") if is_lowest else ("highest", "upward")
         from_the_end = axis if is_lowest else axis[::-1]
         if option.never_overfits and not _still_falls(curve, index, key, from_the_end):
@@ -51,6 +53,11 @@ def _is_least(option: Option, value: float) -> bool:
     if option.kind in (int, float):
         return value == option.low
     return value == 0 or (type(value) is int and value == 1)
+
+
+def _just_beyond(value: float, downward: bool) -> float:
+    step = 1 if type(value) is int else 1e-6 * abs(value)
+    return value - step if downward else value + step
 
 
 def _still_falls(curve: Curve, index: int, key: str, from_the_end: list[float]) -> bool:

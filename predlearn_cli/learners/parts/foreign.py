@@ -188,6 +188,9 @@ class Foreign(Learner):
             return isinstance(default, int)
         return isinstance(parameters(self.new_model()).get(key), int)
 
+    def allows(self, params: dict[str, Any]) -> bool:
+        return not objection(self.at(params)[0].build(0))
+
     def at(self, params: dict[str, Any]) -> tuple[Self, Any]:
         return replace(self, params={**(self.params or {}), **params}), None
 
