@@ -115,9 +115,9 @@ COIN = Shipped("noise", (("inputs", 60),))
 
 TUNING = [
     *(Scenario(BUMP, rows, ("polynomial", "knn", "1-NN")) for rows in (25, 80, 300)),
-    *(Scenario(RING, rows, ("knn", "1-NN", "tree")) for rows in (25, 300)),
+    *(Scenario(RING, rows, ("knn", "1-NN", "tree")) for rows in (25, 300, 1000)),
     *(Scenario(FADING, rows, ("ridge", "lasso")) for rows in (25, 80, 300)),
-    *(Scenario(RARE, rows, ("logistic", "knn")) for rows in (40, 300)),
+    *(Scenario(RARE, rows, ("logistic", "knn", "tree")) for rows in (40, 300)),
     *(Scenario(FRIEDMAN, rows, ("ridge", "tree", "1-NN")) for rows in (30, 400)),
     *(Scenario(WIGGLE, rows, ("polynomial",)) for rows in (25, 50, 100, 300)),
     Scenario(COIN, 80, ("screened knn",)),

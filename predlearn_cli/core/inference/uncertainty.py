@@ -38,13 +38,15 @@ class Allowance:
 
     assumed: float  # the instability, where it was not measured
     most: float  # beyond this instability, the variance grows no further
+    slope: float = 2  # of the variance's growth
 
     def widen(self, estimate: Estimate, instability: float | None = None) -> Estimate:
-        growth = 1 + 2 * min(self.assumed if instability is None else instability, self.most)
+        growth = 1 + self.slope * min(self.assumed if instability is None else instability, self.most)
         return replace(estimate, standard_error=estimate.standard_error * math.sqrt(growth))
 
 
 FOR_ERRORS = Allowance(assumed=0.2, most=0.35)
+FOR_RANKINGS = Allowance(assumed=0.13, most=0.5, slope=3)  # choices that suit the loss alike may rank rows otherwise
 FOR_DIFFERENCES = Allowance(assumed=0.6, most=1.0)  # pairing cancels the rows' noise, but not the models'
 
 _PHRASES = {
@@ -130,7 +132,8 @@ class Tested:
 
     def estimate(self) -> Estimate:
         """The test error."""
-        return self._estimate(FOR_ERRORS, heavy_tails=self._shape != "score")
+        allowance = FOR_RANKINGS if isinstance(self.loss, Auc) else FOR_ERRORS
+        return self._estimate(allowance, heavy_tails=self._shape != "score")
 
     def interval(self) -> Interval:
         """A 95% t interval, reshaped to the loss's range and skew."""
@@ -142,6 +145,8 @@ class Tested:
         if self._shape == "score":
             low, high = self._score_interval(error.mean, error.reach)
         if self._shape == "log":
+            # Where a few large losses make the reach as great as the mean, the rest still keep the error above 0.
+            low = max(low, error.mean * math.exp(-2 * error.reach / (error.mean or 1)))
             high = self._upper_end_by_log(error)
         return max(low + min(self._drift(), 0), least), min(high, most)
 
