@@ -82,6 +82,8 @@ def _starter(data: str, target: str | None, assignments: list[str], jobs: int | 
 
         keywords = {"set": assignments, "jobs": jobs, "progress": progress} | ({"target": target} if target else {})
         call = Call.of(data, keywords, data_only=True)
+        if target:
+            call.config.tree.replace_place(("dataset", "target"), "--target")
         with call.reading():
             written = starter(call.config, output.file.parent if output.file else Path())
     for note in [what_was_read(DatasetSummary.of(written.study)), *written.notes]:

@@ -27,7 +27,8 @@ def plot(
     trials: o.Trials = None,
     set: o.Set = None,
     format: Annotated[
-        o.Format | None, Option("--format", metavar="FORMAT", help="Also print the figure's numbers, in this format.")
+        o.Format | None,
+        Option("--format", metavar="FORMAT", help="Also print the result that is drawn, in this format."),
     ] = None,
     quiet: o.Quiet = False,
     jobs: o.Jobs = None,

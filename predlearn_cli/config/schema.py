@@ -125,7 +125,7 @@ class DatasetKeys(Section):
     sheet: str | None = Field(default=None, description="a workbook's sheet, by name or number")
     missing: Missing | None = Field(
         default=None,
-        description="the spellings of a missing cell, in place of empty, `?`, `NA`, `N/A` and `NaN`; or further ones "
+        description="the spellings of a missing cell, in place of empty, `?`, `NA` and the like; or further ones "
         "by column, as in `{co: [-200]}`",
     )
     date_format: str | None = Field(default=None, description="such as `%d/%m/%Y`")

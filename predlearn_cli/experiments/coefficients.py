@@ -82,9 +82,14 @@ def _why_invalid(experiment: Experiment) -> str | None:
     data = experiment.study.data
     first, *others = experiment.procedure.candidates
     if others or len(first.grid) > 1 or not first.is_complete:
-        return "the model was chosen on these same rows, which the formulas do not allow for"
+        return (
+            "the model was chosen on these same rows, which the formulas do not allow for. For them, fit `linear`, "
+            "or `logistic` with `lambda: 0`, as the only candidate"
+        )
     if not first.preprocess.only_scales:
         return "the rows or features were filtered by their own values, which the formulas do not allow for"
-    if data.group is not None or data.time is not None:
-        return "the formulas take rows to be independent, which groups and `time` deny"
+    if data.time is not None:
+        return "the formulas take rows to be independent, which `time` denies"
+    if data.group is not None:
+        return f"the formulas take rows to be independent, and these are grouped by {experiment.study.grouped_by}"
     return None

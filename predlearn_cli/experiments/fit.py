@@ -52,6 +52,7 @@ class Fitted(ExperimentResult):
     test_interval: Interval | None = None
     test_rows: int | None = None
     metrics: Metrics | None = None  # on the test rows
+    tested: Tested | None = hidden(default=None)
 
     @property
     def headline(self) -> tuple[str, float]:
@@ -172,6 +173,7 @@ def _test(experiment: Experiment, done: Fit) -> tuple[dict[str, Any], list[Notic
     figures = {
         "test_error": float(scores.mean[0]),
         "test_interval": tested.interval(),
+        "tested": tested,
         "test_rows": len(study.test),
         "metrics": tested_metrics(tested, has_probabilities, experiment.target_logged),
     }

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from predlearn_cli.config.settings import CandidateSettings
 from predlearn_cli.core.decision import ThresholdGoal
 from predlearn_cli.core.errors import counted, listing
@@ -45,6 +47,8 @@ def _data(result: ExperimentResult) -> Sentences:
         counts = (f"{name} in {counted(n, 'row')} ({n / dataset.rows:.1%})" for name, n in dataset.class_counts.items())
         positive = f"; {data.classes[data.positive]} is the positive class" if len(data.classes) == 2 else ""
         yield f"The target was {_all_of(counts)}{positive}."
+    if data.group is not None:
+        yield f"The rows fell into {len(np.unique(data.group)):,} groups, by {dataset.grouped_by}."
     yield _exclusions(result)
     if dataset.left_out:
         yield f"We did not use {_all_of(f'{name} ({reason})' for name, reason in dataset.left_out.items())}."
@@ -102,7 +106,9 @@ def _models(result: ExperimentResult) -> Sentences:
 def _candidate(result: ExperimentResult, candidate: CandidateSettings) -> str:
     """Its name and method, what was fixed, and what was tried."""
     learner = candidate.learner
-    fixed = {key: value for key, value in learner.settings().items() if key not in candidate.axes}
+    usual = {key: option.default for key, option in learner.options().items()}
+    settings = {key: value for key, value in learner.settings().items() if key not in candidate.axes}
+    fixed = {key: value for key, value in settings.items() if value != usual.get(key)}
     fixed |= {key: values[0] for key, values in candidate.axes.items() if len(values) == 1}
     tried = [_values(key, values) for key, values in candidate.axes.items() if len(values) > 1]
     if learner.axis and learner.axis.name not in candidate.axes:
@@ -221,7 +227,8 @@ def _decision_rule(result: ExperimentResult) -> str:
 
 def _evaluation(result: ExperimentResult) -> Sentences:
     procedure = result.experiment.procedure
-    yield f"Error was measured as the {words.loss_name(result)}."
+    article = "" if result.loss == "auc" else "the "
+    yield f"Error was measured as {article}{words.loss_name(result)}."
     if isinstance(result, Assessment | LearningCurves):
         outer = _folds(result, result.config.outer)
         yield (
@@ -248,10 +255,10 @@ def _of_assessment(result: Assessment) -> Sentences:
     if result.overall:
         step = "the blend" if delivered.weights else "the choice among the methods"
         yield f"The results named {delivered.name} are for the whole procedure, including {step}."
-    yield describe_method(delivered.interval_method)
+    yield describe_method(delivered.interval_method, len(delivered.folds))
     if result.differences:
         yield "Differences have paired t intervals on the same folds, not adjusted for multiple comparisons."
-    yield from _metrics(delivered.metrics, "the outer folds")
+    yield from _metrics(delivered.metrics, "the outer folds" if len(delivered.folds) > 1 else None)
     if delivered.importance:
         yield (
             "A feature's importance is the rise in test error when its values are shuffled among an outer fold's test "
@@ -274,7 +281,7 @@ def _of_fit(result: Fitted) -> Sentences:
 
 
 def _metrics(metrics: Metrics | None, folds: str | None) -> Sentences:
-    """`folds` is None for a test file."""
+    """`folds` is None for a test file or a single holdout."""
     if folds and isinstance(metrics, RegressionMetrics):
         yield f"RMSE, MAE and R² pool the held-out rows of {folds}."
     elif folds and isinstance(metrics, BinaryMetrics):
@@ -286,7 +293,7 @@ def _metrics(metrics: Metrics | None, folds: str | None) -> Sentences:
     if isinstance(metrics, RegressionMetrics) and metrics.unlogged:
         yield "Errors in the target's original units are those of the exponentiated predictions."
     if isinstance(metrics, BinaryMetrics) and metrics.auc_interval:
-        yield "The intervals of AUC and of these rates are found as for an error rate, on the rows that each counts."
+        yield "AUC, sensitivity, specificity and predictive values have score intervals, on the rows that each counts."
     if isinstance(metrics, BinaryMetrics) and metrics.calibration:
         yield (
             "The calibration slope is that of a logistic regression of the outcome on the predicted log-odds, and the "

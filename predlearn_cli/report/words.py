@@ -33,7 +33,7 @@ def _rounded(value: float, digits: int) -> str:
 
 
 def fixed(value: float | None, decimals: int = 3) -> str:
-    return f"{value:.{decimals}f}" if known(value) else NO_VALUE
+    return f"{value:z.{decimals}f}" if known(value) else NO_VALUE
 
 
 def percent(value: float | None, decimals: int = 2) -> str:

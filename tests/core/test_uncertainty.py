@@ -111,4 +111,4 @@ def test_a_table_too_large_for_inner_results_takes_a_fixed_allowance(monkeypatch
     assert (measured.interval_method, assumed.interval_method) == ("stability-t+log", "widened-t+log")
     assert assumed.test_error == approx(measured.test_error)
     assert assumed.standard_error / measured.standard_error == approx(1.4**0.5, rel=0.02)
-    assert "multiplied by 1.4" in uncertainty.describe_method(assumed.interval_method)
+    assert "multiplied by 1.4" in uncertainty.describe_method(assumed.interval_method, 5)

@@ -109,3 +109,26 @@ def test_the_methods_of_a_fit_and_of_time_folds(frame):
     assert "standard errors" in plain["Evaluation"]
     forward = methods(predlearn.cv(frame, **keys, time="day", cv={"start": 0.5, "gap": 2}))["Selection"]
     assert all(each in forward for each in ("earlier day", "earliest 50%", "2 timestamps"))
+
+
+@pytest.mark.parametrize(
+    ("learner", "captions"),
+    [("logistic", ["ROC curve on the test rows", "Decision curve"]), ("linear", ["actual, for the test rows"])],
+)
+def test_a_fit_with_a_test_file_draws_the_test_rows(cli, learner, captions):
+    for file, (a, b, c, noise) in zip(
+        ["train.csv", "test.csv"], np.random.default_rng(0).normal(size=(2, 4, 60)), strict=True
+    ):
+        cli.table(file, a=a, b=b, c=c, y=a + noise > 0 if learner == "logistic" else a + noise)
+    page = cli.ok(
+        "fit",
+        {"dataset": {"path": "train.csv", "test": "test.csv", "target": "y"}, "learner": learner},
+        "--format",
+        "html",
+    )
+    assert all(caption in page for caption in captions) and "refitted without them" not in page
+
+
+def test_a_logged_features_odds_ratio_is_marked(cli):
+    config = {"dataset": {"name": "haberman", "log_columns": ["age"]}, "learner": "logistic", "grid": {"lambda": 0}}
+    assert cli.ok("fit", config).count("\nln age ") == 2

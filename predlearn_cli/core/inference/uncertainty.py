@@ -65,11 +65,11 @@ _IF_FOLDS_DIFFER = (
 )
 
 
-def describe_method(interval_method: str) -> str:
+def describe_method(interval_method: str, folds: int) -> str:
     """In words, for a paper's methods paragraph."""
     parts = interval_method.split("+")
     sentence = f"The 95% interval is {'; '.join(_PHRASES[part] for part in parts)}."
-    return sentence if "blocks" in parts or "test-t" in parts else f"{sentence} {_IF_FOLDS_DIFFER}"
+    return sentence if "blocks" in parts or folds < 2 else f"{sentence} {_IF_FOLDS_DIFFER}"
 
 
 @dataclass(frozen=True)

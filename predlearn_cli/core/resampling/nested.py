@@ -108,7 +108,7 @@ class Nesting:
         scores = Scorer(loss, keep=True).fold(fit.model, data, test, self.outer.number(*split))
         best = selection.best
         if not np.isfinite(scores.mean[0]):
-            problem = f"The test error of the value that {best.candidate.name} chose overflows."
+            problem = f"The test error of the value that {best.candidate.name} chose is not finite."
             raise UserError(problem, "Take the most complex values out of the grid.", "grid")
         blends = fit.procedure.blends
         names = [each.name for each in fit.chosen]

@@ -132,7 +132,7 @@ class Validation:
             standard_error = np.mean([each.standard_error for each in repeats], axis=0)
         else:  # repeated holdouts: the spread of one, not shrunk by their number
             standard_error = total.standard_error * np.sqrt(total.folds)
-        overflows = dict.fromkeys(np.flatnonzero(~np.isfinite(total.mean)).tolist(), "its error overflows")
+        overflows = dict.fromkeys(np.flatnonzero(~np.isfinite(total.mean)).tolist(), "its error is not finite")
         remarks = Remarks.merge([total.remarks, whole.remarks, Remarks(skipped=overflows)])
         usable = np.ones(len(total.mean))
         usable[list(remarks.skipped)] = np.nan

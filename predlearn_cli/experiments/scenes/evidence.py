@@ -1,5 +1,6 @@
 """The evidence on a classifier's probabilities, from the outer folds: ROC, calibration and decision curves."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from predlearn_cli.core.errors import UserError
 from predlearn_cli.core.inference.intervals import Interval
 from predlearn_cli.core.inference.metrics import BinaryMetrics
 from predlearn_cli.experiments.coefficients import NORMAL_QUANTILE
+from predlearn_cli.experiments.fit import Fitted
 from predlearn_cli.experiments.nested import Assessed, Assessment
 from predlearn_cli.experiments.setup import Experiment
 
@@ -96,6 +98,26 @@ def forecasts(result: Assessment) -> list[Forecast]:
     else:
         found = [_forecast(result, entries[-1], code) for code in range(len(data.classes))]
     return [each for each in found if each.happened.any() and not each.happened.all()]
+
+
+def final_forecast(result: Fitted) -> Forecast | None:
+    """The final model's, for the test rows of two classes."""
+    metrics, tested = result.metrics, result.tested
+    if tested is None or not isinstance(metrics, BinaryMetrics) or math.isnan(metrics.auc):
+        return None
+    data, held_out = tested.data, tested.held_out
+    return Forecast(
+        result.name,
+        result.dataset.target,
+        metrics.positive,
+        probabilities=held_out.probabilities[:, data.positive],
+        happened=data.y == data.positive,
+        rows=held_out.rows,
+        units=held_out.rows if data.group is None else data.group,
+        by_split=[held_out.rows],
+        metrics=metrics,
+        threshold=result.threshold,
+    )
 
 
 def _forecast(result: Assessment, entry: Assessed, code: int) -> Forecast:

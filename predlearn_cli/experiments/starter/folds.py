@@ -78,7 +78,9 @@ def fold_lines(data: Dataset, fit_seconds: float, possible_time: Floats | None) 
 
     timed = None if possible_time is None else _feasible(affordable, replace(data, time=possible_time))
     if timed and timed != plan:
-        remark = "with `time`, in place of those above" if lines else "with `time`: first train on the earlier half"
+        remark = "with `time`, in place of those above" if lines else "with `time`"
+        if timed.cv.start and not lines:
+            remark += ": first train on the earlier half"
         lines += [offer("cv", _keys(timed.cv), remark), offer("outer", _keys(timed.outer), "")]
     return lines
 

@@ -80,7 +80,7 @@ def calibration(forecasts: Sequence[Forecast]) -> Figure:
         predicted, observed, lows, highs = np.array([(b.predicted, b.observed, *b.interval) for b in found.bins]).T
         axes.vlines(predicted, lows, highs, color=style.BLUE, linewidth=1.1)
         axes.plot(predicted, observed, "o", color=style.BLUE, markersize=4.5, label="bins, with 95% intervals")
-        _spread(axes, found, f"{forecast.target} = {forecast.event}")
+        _spread(axes, found)
         _threshold(axes, forecast)
         title = style.wrapped(f"Calibration: {forecast.name}", lines=2)
         if forecast.metrics and (line := forecast.metrics.calibration) and words.known(line.slope):
@@ -94,17 +94,13 @@ def calibration(forecasts: Sequence[Forecast]) -> Figure:
     return figure
 
 
-def _spread(axes: Axes, found: evidence.Reliability, event: str) -> None:
+def _spread(axes: Axes, found: evidence.Reliability) -> None:
     """Beneath the curve, the predictions for the class upward and for the rest downward, each to its own scale."""
     middle, reach = -0.14 * found.top, 0.1 * found.top
-    sides = [
-        (found.of_events, 1, style.ORANGE, style.wrapped(event, 24, 1)),
-        (found.of_others, -1, style.GREY, "the rest"),
-    ]
+    sides = [(found.of_events, 1, style.ORANGE, "rows of the class"), (found.of_others, -1, style.GREY, "other rows")]
     for counts, sign, colour, name in sides:
         heights = middle + sign * reach * counts / counts.max()
-        axes.stairs(heights, found.edges, baseline=middle, fill=True, color=colour, alpha=0.6)
-        axes.text(found.top, middle + sign * 0.7 * reach, name, ha="right", va="center", fontsize=7.5)
+        axes.stairs(heights, found.edges, baseline=middle, fill=True, color=colour, alpha=0.6, label=name)
 
 
 def decision(forecasts: Sequence[Forecast]) -> Figure:

@@ -1,6 +1,7 @@
 """Which figures an HTML page has, and the captions that say how each was worked out."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from matplotlib.figure import Figure
@@ -14,7 +15,7 @@ from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.results import Result
 from predlearn_cli.experiments.scenes.axes import MOST_POINTS
 from predlearn_cli.experiments.scenes.data import data_scene
-from predlearn_cli.experiments.scenes.evidence import forecasts, roc, why_no_forecasts
+from predlearn_cli.experiments.scenes.evidence import final_forecast, forecasts, roc, why_no_forecasts
 from predlearn_cli.experiments.scenes.fit import delivered_scene, held_out_panel
 from predlearn_cli.experiments.scenes.panels import Agreement, Confusion, FitScene
 from predlearn_cli.report.figures import curves, data, errors, evidence, fits
@@ -27,11 +28,11 @@ ROC = (
 )
 POOLED_ROC = "ROC curve on the outer folds' test rows, which are pooled since no fold holds both outcomes."
 CALIBRATION = (
-    "Calibration on the pooled test rows. Points are bins of about equal size, wide ones being halved, with Wilson "
+    "Calibration on all test rows. Points are bins of about equal size, wide ones being halved, with Wilson "
     "intervals; the curve is a kernel average on the log-odds. Beneath is the spread of the predictions, by outcome."
 )
 DECISION = (
-    "Decision curve on the pooled test rows. Net benefit at a threshold t is (true positives − false positives × "
+    "Decision curve on all test rows. Net benefit at a threshold t is (true positives − false positives × "
     "t/(1 − t)) per row. A model helps where it lies above both treating all and treating none."
 )
 IMPORTANCE = (
@@ -53,11 +54,26 @@ def drawings(result: Result) -> Captioned:
     elif isinstance(result, Assessment):
         yield from _of_assessment(result)
     elif isinstance(result, Fitted):
-        scene = delivered_scene(result)
-        is_held_out = any(isinstance(panel, Agreement | Confusion) for panel in scene.panels)
-        yield HELD_OUT if is_held_out else "The fitted model.", partial(fits.fit, scene)
+        yield from _of_fit(result)
     elif isinstance(result, LearningCurves):
         yield "Error against the number of training rows.", partial(errors.learning, result)
+
+
+def _of_fit(result: Fitted) -> Captioned:
+    """The verdict is about the test rows if there are any, so they are drawn first."""
+    study, tested = result.experiment.study, result.tested
+    if forecast := final_forecast(result):
+        yield "ROC curve on the test rows.", partial(evidence.roc, [forecast])
+        yield CALIBRATION, partial(evidence.calibration, [forecast])
+        yield DECISION, partial(evidence.decision, [forecast])
+    elif tested and study.data.task not in UNSUPERVISED:
+        panel = held_out_panel(replace(study, data=tested.data), result.name, result.params, tested.held_out)
+        yield "Predicted against actual, for the test rows.", partial(fits.fit, FitScene([panel]), evidence.SQUARE)
+    scene = delivered_scene(result)
+    if not any(isinstance(panel, Agreement | Confusion) for panel in scene.panels):
+        yield "The fitted model.", partial(fits.fit, scene)
+    elif not tested:
+        yield HELD_OUT, partial(fits.fit, scene)
 
 
 def _of_assessment(result: Assessment) -> Captioned:

@@ -138,8 +138,10 @@ def _closing(result: CrossValidation, show: words.Formatter) -> tuple[str, str]:
     several = len(result.candidates) > 1
     caveat = "The CV error is optimistic, as it was used to choose; `nested-cv` gives the test error."
     if result.blend:
-        return f"Blended {shared.weights(result.blend.weights)}: CV error {show(result.blend.cv_error)}.", caveat
+        error = show(result.blend.cv_error) + metrics.as_root(result, result.blend.cv_error)
+        return f"Blended {shared.weights(result.blend.weights)}: CV error {error}.", caveat
     error = f"{show(point.cv_error)} ± {show(point.cv_se)}" if words.known(point.cv_se) else show(point.cv_error)
+    error += metrics.as_root(result, point.cv_error)
     if best.threshold is not None and show(result.cv_error) != show(point.cv_error):
         error += f", and {show(result.cv_error)} at the learned threshold"
     name = best.name if several or not best.chosen else ""

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from predlearn_cli.core.description import Cell, ParameterTable
-from predlearn_cli.core.errors import counted
+from predlearn_cli.core.errors import counted, listing
 from predlearn_cli.experiments.coefficients import Coefficient
 from predlearn_cli.experiments.fit import Fitted
 from predlearn_cli.experiments.records import plain
@@ -20,13 +21,19 @@ LEADING_ROWS = 30  # shown of a longer table
 
 def document(result: Fitted) -> Document:
     procedure = result.experiment.procedure
-    how = f"chosen by {result.criterion} on {words.splits(result, result.config.cv)}" if procedure.has_choices else ""
+    splits = words.splits(result, result.config.cv)
+    how = f"threshold set on {splits}" if procedure.threshold_goal else ""
+    if replace(procedure, threshold_goal=None).has_choices:
+        how = f"chosen by {result.criterion} on {splits}"
     blocks = shared.opening(result, how) + shared.candidate_heading(result, result.name)
     for part in result.description:
-        blocks += [Text(part, "note")] if isinstance(part, str) else _in_part(_table(part))
+        blocks += [Text(part, "note")] if isinstance(part, str) else _in_part(_marking_logs(result, _table(part)))
+    if result.dataset.target_logged and result.description:
+        blocks.append(Text(f"The model is of ln {result.dataset.target}.", "note"))
     blocks += _standard_errors(result)
     if (selected := result.predictor.model.selected) is not None:
-        blocks.append(Text(f"It uses {len(selected):,} of {counted(len(result.dataset.features), 'feature')}."))
+        names = f": {listing(selected, 12)}" if procedure.blends and selected else ""
+        blocks.append(Text(f"It uses {len(selected):,} of {counted(len(result.dataset.features), 'feature')}{names}."))
     blocks += shared.outliers(result.outliers)
     if result.threshold is not None:
         data = result.experiment.study.data
@@ -41,13 +48,14 @@ def document(result: Fitted) -> Document:
 def _verdict(result: Fitted) -> Text:
     errors = [each for each in (result.cv_error, result.test_error, result.train_error) if each and words.known(each)]
     show = words.error_format(result, errors[:1])
-    figures = [f"training error {show(result.train_error)}"]
+    figures = [f"training error {show(result.train_error)}{metrics.as_root(result, result.train_error)}"]
     if words.known(result.cv_error):
         is_optimistic = result.experiment.procedure.has_choices
-        figures.append(f"CV error {show(result.cv_error)}{' (optimistic)' if is_optimistic else ''}")
+        name = "optimistic CV error" if is_optimistic else "CV error"
+        figures.append(f"{name} {show(result.cv_error)}{metrics.as_root(result, result.cv_error)}")
     closing = "`nested-cv` gives the test error."
     if result.test_rows:
-        error = metrics.rmse(result, result.metrics) or words.estimate(result.test_error, result.test_interval, show)
+        error = metrics.measured(result, words.estimate(result.test_error, result.test_interval, show), result.metrics)
         closing = f"On {counted(result.test_rows, 'test row')}, the test error is {error}."
     dof = f"{words.number(result.dof, 3)} DoF" if words.known(result.dof) else ""
     about = "; ".join(filter(None, [words.params(result.params), dof]))
@@ -65,6 +73,14 @@ def _table(table: ParameterTable) -> TextTable:
     rows = [["" if cell is None else words.number(cell, 6) for cell in row] for row in table.rows]
     labels = len(kinds) - len(kinds.lstrip("lw"))
     return TextTable(table.header, rows, kinds, keys=max(1, min(labels, len(kinds) - 1)))
+
+
+def _marking_logs(result: Fitted, table: TextTable) -> TextTable:
+    """A logged feature's coefficient is for a unit of its logarithm."""
+    if table.header[0] != "term":
+        return table
+    rows = [[f"ln {term}" if term in result.dataset.logged else term, *cells] for term, *cells in table.rows]
+    return replace(table, rows=rows)
 
 
 def _in_part(table: TextTable) -> Document:
@@ -87,7 +103,7 @@ def _standard_errors(result: Fitted) -> Document:
     else:
         header = ["term", "SE", f"odds ratio for {coefficients.odds_of}", "95% interval"]
         rows = [[row.term, words.number(row.standard_error), *_odds_ratio(row)] for row in ordered]
-    return _in_part(TextTable(header, rows, "l" + "r" * (len(header) - 1)))
+    return _in_part(_marking_logs(result, TextTable(header, rows, "l" + "r" * (len(header) - 1))))
 
 
 def _odds_ratio(row: Coefficient) -> list[str]:

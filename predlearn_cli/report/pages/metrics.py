@@ -3,6 +3,7 @@
 from functools import partial
 
 from predlearn_cli.core.inference.metrics import BinaryMetrics, ClassMetrics, Metrics, RegressionMetrics
+from predlearn_cli.core.losses.amounts import Squared
 from predlearn_cli.experiments.results import ExperimentResult
 from predlearn_cli.report import words
 from predlearn_cli.report.document import Document, Text, TextTable
@@ -33,10 +34,27 @@ def quoted(result: ExperimentResult, metrics: Metrics | None, lead: str) -> Docu
     return [Text(f"{lead}: {', '.join(figures)}."), *_confusion(result, metrics), *details]
 
 
-def rmse(result: ExperimentResult, metrics: Metrics | None) -> str | None:
-    """In the target's own units, with its interval; None unless it is the root of the error that is reported."""
-    if not isinstance(metrics, RegressionMetrics) or result.loss != "squared":
-        return None
+def measured(result: ExperimentResult, estimate: str, metrics: Metrics | None) -> str:
+    """With its measure's name, and what people quote beside it. `estimate` is the error with its interval."""
+    if isinstance(metrics, RegressionMetrics) and result.loss == "squared":
+        return _rmse(result, metrics)
+    is_plain = result.loss == "zero-one"
+    text = estimate if is_plain else f"{words.loss_name(result)} {estimate}"
+    if isinstance(metrics, RegressionMetrics) and metrics.unlogged:
+        text += f"; MAE {words.number(metrics.unlogged.mae)} in the units of {result.dataset.target}"
+    if isinstance(metrics, BinaryMetrics) and words.known(metrics.auc):
+        text += f"; AUC {words.estimate(metrics.auc, metrics.auc_interval, words.fixed)}"
+    return text
+
+
+def as_root(result: ExperimentResult, error: float) -> str:
+    """What follows a mean squared error, which is in no unit that people know."""
+    is_squared = isinstance(result.experiment.procedure.loss, Squared)
+    return f" (RMSE {words.number(error**0.5)})" if is_squared else ""
+
+
+def _rmse(result: ExperimentResult, metrics: RegressionMetrics) -> str:
+    """In the target's own units, with its interval."""
     target = result.dataset.target
     text = f"RMSE {words.estimate(metrics.rmse, metrics.rmse_interval)}"
     if metrics.unlogged is None:

@@ -145,11 +145,11 @@ def _importance(result: Assessment, show: words.Formatter) -> Document:
     delivered = result.delivered
     if not delivered.importance:
         return []
-    bars = shared.bars([0, *(max(each.increase, 0) for each in delivered.importance)], 14)[1:]
-    rows = [
-        [each.feature, show(each.increase), words.interval(each.interval, show), bar if each.increase > 0 else ""]
-        for each, bar in zip(delivered.importance, bars, strict=True)
-    ]
+    greatest = delivered.importance[0].increase
+    rows = []
+    for each in delivered.importance:
+        bar = shared.bar(14 * each.increase / greatest) if each.increase > 0 else ""
+        rows.append([each.feature, show(each.increase), words.interval(each.interval, show), bar])
     table = TextTable(["feature", "rise in error", "95% interval", ""], rows, "lrrg")
     return [
         Text(f"What matters to {delivered.name}", "heading"),
@@ -169,11 +169,7 @@ def _threshold(result: Assessment) -> Document:
 
 def _verdict(result: Assessment, show: words.Formatter) -> Text:
     delivered = result.delivered
-    figure = metrics.rmse(result, delivered.metrics) or words.estimate(delivered.test_error, delivered.interval, show)
-    if isinstance(delivered.metrics, BinaryMetrics) and words.known(delivered.metrics.auc):
-        figure += f"; AUC {words.estimate(delivered.metrics.auc, delivered.metrics.auc_interval, words.fixed)}"
-    if result.loss in ("brier", "log", "costs"):
-        figure = f"{words.loss_name(result)} {figure}"
+    figure = metrics.measured(result, words.estimate(delivered.test_error, delivered.interval, show), delivered.metrics)
     if result.comparison:
         how = "Blending them" if delivered.weights else "Picking the winner and using it"
         sentences = [f"{_compared(result.comparison)} {how} has a test error of {figure}."]

@@ -79,9 +79,13 @@ def bars(values: Sequence[float], width: int) -> list[str]:
     low, high = min(present, default=0), max(present, default=0)
     stretch = math.log if 0 < 10 * low < high else float
 
-    def bar(value: float) -> str:
+    def length(value: float) -> float:
         share = (stretch(value) - stretch(low)) / (stretch(high) - stretch(low)) if high - low > 1e-9 * abs(high) else 0
-        full, eighths = divmod(round(8 + share * 8 * (width - 1)), 8)
-        return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()
+        return 1 + share * (width - 1)
 
-    return [bar(value) if words.known(value) else "" for value in values]
+    return [bar(length(value)) if words.known(value) else "" for value in values]
+
+
+def bar(length: float) -> str:
+    full, eighths = divmod(round(8 * length), 8)
+    return "█" * full + " ▏▎▍▌▋▊▉"[eighths].strip()

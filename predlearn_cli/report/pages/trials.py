@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from predlearn_cli.core.errors import counted
 from predlearn_cli.experiments.cv import CrossValidation
 from predlearn_cli.experiments.nested import Assessment
 from predlearn_cli.experiments.trials import Decomposition, NestedTrials, SelectTrials, Spread
@@ -14,7 +15,7 @@ MOST_VALUES = 25
 
 def document(result: CrossValidation | Assessment) -> Document:
     assert result.trials
-    blocks = shared.opening(result, f"{result.trials.count:,} fresh samples")
+    blocks = shared.opening(result, counted(result.trials.count, "fresh sample"))
     if isinstance(result, Assessment):
         return blocks + _nested(result, result.trials.candidates)
     for candidate in result.trials.candidates:
