@@ -129,8 +129,8 @@ def test_a_damaged_foreign_or_newer_model_is_refused(cli, damage, named):
     assert named in cli.refused("predict", model, "data.csv")
 
 
-@pytest.mark.parametrize("record", sorted(STORED.glob("format-1/*.json")), ids=lambda path: path.stem)
-def test_records_and_models_of_format_1_still_open_and_reproduce(cli, record):
+@pytest.mark.parametrize("record", sorted(STORED.glob("format-*/*.json")), ids=lambda path: path.stem)
+def test_stored_records_and_models_still_open_and_reproduce(cli, record):
     assert cli.record("verify", record)["reproduced"]
 
 
