@@ -29,7 +29,7 @@ def markdown(heading, rows):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--samples", type=int, default=400)
+    parser.add_argument("--samples", type=int, default=500)
     parser.add_argument("--tuning", action="store_true", help="the problems on which to set constants")
     options = parser.parse_args()
     stream, scenarios = (0, TUNING) if options.tuning else (1, REPORTED)

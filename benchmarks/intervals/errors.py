@@ -16,10 +16,10 @@ from predlearn_cli.core.resampling.nested import BLEND, OVERALL, Nesting
 from predlearn_cli.core.resampling.scores import Scorer
 
 HEADINGS = {
-    "error": ("data", "learner", "samples", "covers", "width", "corrected t covers", "its width"),
-    "auc": ("data", "AUC of", "samples", "covers", "width", "corrected t covers", "its width"),
+    "error": ("data", "learner", "covers", "width", "corrected t covers", "its width"),
+    "auc": ("data", "AUC of", "covers", "width", "corrected t covers", "its width"),
     "difference": (
-        *("data", "pair", "samples", "covers", "wrong winner", "right winner"),
+        *("data", "pair", "covers", "wrong winner", "right winner"),
         *("false alarm", "fall caught", "corrected t finds"),
     ),
 }
@@ -63,7 +63,7 @@ def table_rows(scenario, trials):
             figures[key].append(found)
     for (table, name), found in figures.items():
         summary = _verdicts if table == "difference" else _coverage
-        yield table, (str(scenario), name, str(len(found)), *summary(*np.array(found).T))
+        yield table, (str(scenario), name, *summary(*np.array(found).T))
 
 
 def _figures(trial):

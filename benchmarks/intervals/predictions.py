@@ -10,7 +10,7 @@ from benchmarks.intervals.scenarios import INDEPENDENT, Scenario
 from predlearn_cli.core.inference.prediction_intervals import PredictionIntervals
 from predlearn_cli.core.resampling.scores import Scorer
 
-HEADING = ("noise", "data", "samples", "covers", "in 9 samples of 10", "quietest fifth", "noisiest fifth", "width")
+HEADING = ("noise", "data", "covers", "in 9 samples of 10", "quietest fifth", "noisiest fifth", "width")
 SHARE = 0.9
 NEW_ROWS = 2000
 
@@ -78,7 +78,7 @@ def table_row(case, samples):
     low, high = np.percentile(covers, [5, 95])
     fifths = ["", ""] if case.noise.spread is _even else [f"{each.mean():.1%}" for each in (quietest, noisiest)]
     overall = f"{covers.mean():.1%}", f"{low:.0%} to {high:.0%}"
-    return case.noise.name, case.design.size(case.rows), str(samples), *overall, *fifths, f"{np.median(width):.2f}"
+    return case.noise.name, case.design.size(case.rows), *overall, *fifths, f"{np.median(width):.2f}"
 
 
 def _trial(case, stream):
