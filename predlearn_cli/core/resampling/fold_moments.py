@@ -22,6 +22,7 @@ from predlearn_cli.core.runner import Runner
 from predlearn_cli.core.threads import share
 
 MAX_MOMENT_CELLS = 20_000_000
+FEW_COLUMNS = 200  # such fits spend their time in the interpreter, where threads only hinder each other
 
 
 def from_fold_moments(job: Job, data: Dataset, runner: Runner, known: Sequence[Moments] = ()) -> HeadStart | None:
@@ -55,7 +56,10 @@ def from_fold_moments(job: Job, data: Dataset, runner: Runner, known: Sequence[M
     if job.needs_whole_fit:
         everything = fits[-1].train + fits[-1].scored
         tasks.append(_MomentFit(job, fitter, everything, everything).whole)
-    results = runner.run(tasks, data)
+    if len(origin) <= FEW_COLUMNS and not job.scorer.keep:
+        (results,) = runner.run([partial(_in_turn, tasks)], data)
+    else:
+        results = runner.run(tasks, data)
     by_split = dict(zip(folds.splits, results, strict=False))
     return HeadStart(
         left=[split for split, scores in by_split.items() if scores is None],
@@ -63,6 +67,10 @@ def from_fold_moments(job: Job, data: Dataset, runner: Runner, known: Sequence[M
         whole=results[-1] if job.needs_whole_fit else None,
         again=partial(from_fold_moments, known=known),
     )
+
+
+def _in_turn(tasks: Sequence[Callable[[Dataset], Any]], data: Dataset) -> list[Any]:
+    return [task(data) for task in tasks]
 
 
 def _fitter(job: Job, data: Dataset) -> MomentFitter | None:
