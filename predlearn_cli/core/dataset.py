@@ -19,7 +19,7 @@ UNSEEN = -1
 
 
 @stored("feature")
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Feature:
     name: str
     levels: tuple[str, ...] | None = None  # None for a number

@@ -53,7 +53,7 @@ class Reading:
         return line <= self.skip if isinstance(self.skip, int) else line in self.skip
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cells:
     """One column: numbers as such, or each row's index into the distinct spellings."""
 

@@ -88,7 +88,7 @@ class Column(Spelled):
         values = self._unchecked_numbers
         return (float(np.fmin.reduce(values)), float(np.fmax.reduce(values))) if len(values) else (np.nan, np.nan)
 
-    @cached_property
+    @property
     def suspect_codes(self) -> list[str]:
         """Numbers such as -999 that seem to stand for a missing value, unless `missing` names this column."""
         if self.kind != "number" or self.context.reading.lists_missing_in(self.name):

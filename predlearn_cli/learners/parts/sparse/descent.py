@@ -81,7 +81,8 @@ class Design:
         """From residuals (G, scores, n): each column's steepest gradient among the scores, (G, p)."""
         centred = (residuals - residuals.mean(axis=2, keepdims=True)) / len(self.z)
         gradients = summed(centred.reshape(-1, len(self.z)), self.z).reshape(*residuals.shape[:2], -1)
-        pulls: Floats = np.abs(gradients, out=gradients).max(axis=1)
+        sizes = np.abs(gradients, out=gradients)
+        pulls: Floats = sizes[:, 0] if sizes.shape[1] == 1 else sizes.max(axis=1)  # no copy, for one score
         pulls[:, ~self.varies] = 0
         return pulls
 
@@ -135,7 +136,9 @@ def _wanted(optima: Sequence[Optimum], steps: Sequence[Step]) -> list[Optimum]:
 
 def _count_optimal(pulls: Floats, working: Ints, thresholds: Sequence[float]) -> int:
     """How many values pass, before the first at which a column that was left out reaches the threshold."""
-    strongest = np.delete(pulls, working, axis=1).max(axis=1)
+    is_left_out = np.ones(pulls.shape[1], dtype=bool)
+    is_left_out[working] = False
+    strongest = pulls.max(axis=1, where=is_left_out, initial=0)
     failed = np.flatnonzero(strongest >= (1 - TIE) * np.array(thresholds))
     return int(failed[0]) if len(failed) else len(thresholds)
 
