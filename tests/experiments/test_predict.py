@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from predlearn_cli.core import archive
+from predlearn_cli.core import archive, plugins
 
 STORED = Path(__file__).parent.parent / "stored"
 
@@ -139,11 +139,8 @@ def test_every_class_that_a_model_can_hold_is_in_a_stored_file():
         np.load(file)["header"].tobytes().decode() for file in STORED.glob("format-*/*.npz") if zipfile.is_zipfile(file)
     ]
     checkpoints_only = {"held-out", "scores", "whole-fit", "outer-fold", "remarks", "fold-importance"}
-    assert [
-        tag
-        for tag in archive._CLASSES.keys() - checkpoints_only
-        if not any(json.dumps(tag) in text for text in headers)
-    ] == []
+    ours = {tag for tag, kind in archive._CLASSES.items() if plugins.is_built_in(kind)}
+    assert [tag for tag in ours - checkpoints_only if not any(json.dumps(tag) in text for text in headers)] == []
 
 
 def test_a_row_of_empty_cells_is_answered_under_its_number(cli):
