@@ -106,8 +106,9 @@ def _ranks(fold):
 
 def _booster(fold, x, settings, y, start=None):
     settings = COMMON_SETTINGS | settings
-    # A further row gives each varying number without gaps one more bin than it needs.
-    spare = np.where(~fold.is_category & (np.ptp(x, axis=0) > 0), x.max(axis=0) + 1, x[0])
+    # A further row gives each varying number without gaps one more bin than it needs. Its level is counted too, and
+    # LightGBM settles equal splits by the levels' counts.
+    spare = np.where(np.ptp(x, axis=0) > 0, x.max(axis=0) + ~fold.is_category, x[0])
     categories = np.flatnonzero(fold.is_category).tolist()
     padded = lightgbm.Dataset(np.vstack([x, spare]), categorical_feature=categories, params=settings)
     rows = padded.subset(list(range(len(x)))).construct()
