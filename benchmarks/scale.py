@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.commands import CORES, linear, measure, penalties, quickest, write_csv, write_npz
 
 SHAPES = [(5000, 10), (50_000, 10), (5000, 100)]
-TIME_LIMIT = 30  # seconds, for one entry of the growth table
+TIME_LIMIT = 300  # seconds, for one entry of the growth table
 REFUSED = 2  # the exit status
 
 CLASSIFIERS = ["logistic", "logistic-gd", "naive-bayes", "gaussian-bayes"]
