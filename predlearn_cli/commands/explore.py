@@ -66,7 +66,7 @@ def init(
     else:
         raise UserError(f"There is no example '{example}'.", suggest(example, examples()), "--example")
     if out:
-        write_atomically(out, text.encode(errors="replace"))
+        write_atomically(out, text.encode())
         output.wrote(out)
     else:
         with even_if_closed(sys.stdout):
@@ -88,6 +88,8 @@ def _starter(data: str, target: str | None, assignments: list[str], jobs: int | 
             written = starter(call.config, output.file.parent if output.file else Path())
     for note in [what_was_read(DatasetSummary.of(written.study)), *written.notes]:
         output.note(note)
+    if written.text.encode(errors="replace").decode() != written.text:
+        raise UserError("The file's name is not valid Unicode, so a config cannot hold it.", "Rename it.", data)
     return written.text
 
 

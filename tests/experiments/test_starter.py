@@ -1,10 +1,12 @@
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from predlearn_cli.commands.explore import init
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.errors import UserError
 from predlearn_cli.experiments.starter.candidates import shortlist
@@ -170,3 +172,10 @@ def test_the_folds_suit_the_table_and_a_change_is_told(data, cv, outer):
     written = {line.key: line.value for line in lines}
     assert (written.get("cv"), written.get("outer")) == (cv, outer)
     assert any(line.note for line in lines) == (cv not in (None, {"start": 0.5}))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_no_config_can_hold_is_refused(cli):
+    name = cli.table("caf\udce9.csv", x=range(30), y=np.sin(range(30)))
+    with pytest.raises(UserError, match="Rename"):
+        init(name, "y")
