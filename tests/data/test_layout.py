@@ -257,3 +257,10 @@ def test_standard_input_is_read_once_and_left_open(monkeypatch):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"x\n%d\n" % value)))
         assert [read_table("-", Reading()).columns[0].numbers.tolist() for _ in range(2)] == [[value]] * 2
         assert not sys.stdin.closed
+
+
+def test_a_header_that_was_taken_for_a_row_is_offered_back(cli):
+    rows = "".join(f"c{i},{1900 + 17 * i},{2100 + 3 * i},{1800 + i},{i}\n" for i in range(12))
+    path = cli.write(f"Country,1990,2000,2015,total\n{rows}")
+    assert "header: true" in cli.refused("describe", path)
+    assert "1990" in cli.record("describe", path, "--set", "dataset.header=true")["columns"]

@@ -160,6 +160,8 @@ class Column(Spelled):
         if lines is not None and row in (0, len(self) - 1):
             holds = "totals or a note" if row else "units or names"
             remedy += f" If this row holds {holds}, set `dataset.skip: [{lines[row]}]`."
+            if row == 0 and self.name.isdecimal() and not self.context.reading.header:  # columns are numbered
+                remedy += " If it is the header, set `dataset.header: true`."
         return UserError(f"'{text}' in column '{self.name}' {fault}.", remedy, self.context.place(row))
 
     # As dates
