@@ -1,5 +1,7 @@
 """The lasso beyond the contract suite's small tables: wide data, ties, its grid, and how it describes itself."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,3 +205,14 @@ def test_the_one_level_that_matters_is_shown_even_if_it_is_the_first():
     assert fitted.model.predict(frame[:2]).predicted.tolist() == pytest.approx(
         [intercept[1] + coefficient, intercept[1]]
     )
+
+
+def test_a_wide_table_of_mostly_constant_columns_needs_no_products_of_columns():
+    x = np.zeros((30, 2000))
+    x[:, :5] = np.random.default_rng(0).normal(size=(30, 5))
+    frame = pd.DataFrame(x).add_prefix("w").assign(y=x[:, 0] + x[::-1, 1])
+    tracemalloc.start()
+    predlearn.cv(frame, target="y", learner="ridge", jobs=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2000**2

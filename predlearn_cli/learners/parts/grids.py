@@ -51,8 +51,8 @@ def collinear_decades(training: Training) -> int:
     encoding = training.encoding
     if not encoding.is_number.all() or not 1 < min(training.z.shape) <= MOST_SPECTRUM:
         return 0
-    rows, varying = len(training.y), int(encoding.varies.sum())
-    is_tall = rows > varying
+    rows, columns = training.z.shape
+    is_tall = rows > columns
     moments = moments_of(training.z, cross=is_tall)
     per_sd = 1 / np.where(moments.sd > 0, moments.sd, np.inf)
     if is_tall:
