@@ -81,12 +81,16 @@ def fit_scene(result: Fitted, asked: Sequence[str] = ()) -> panels.FitScene:
 
 
 def delivered_scene(result: Fitted) -> panels.FitScene:
-    """Only the model that `fit` delivers. Of a large table one part is held out, which has points enough."""
+    """Only the model that `fit` delivers. Of a large table one part is held out, which has points enough.
+
+    With a test file, whose rows are drawn instead, no folds are run, and the scene may be empty.
+    """
     subject = _subject(result, [each for each in result.chosen if result.name in (each.name, BLEND)])
     splitter = subject.procedure.splitter
     if HOLDOUT * len(subject.study.data) > MOST_POINTS and not (splitter.column or splitter.holdout or splitter.start):
         splitter = replace(splitter, holdout=HOLDOUT, repeats=1)
-    return _scene([[replace(subject, procedure=replace(subject.procedure, splitter=splitter))]])
+    subject = replace(subject, procedure=replace(subject.procedure, splitter=splitter))
+    return _scene([[subject]], hold_out=result.tested is None)
 
 
 def held_out_panel(study: Study, name: str, params: Params, held_out: HeldOut) -> panels.Panel:
@@ -132,7 +136,7 @@ def _subject(result: Fitted, candidates: Sequence[Candidate]) -> _Subject:
     return replace(subject, fitted=result.predictor.model) if is_delivered else subject
 
 
-def _scene(groups: Sequence[Sequence[_Subject]]) -> panels.FitScene:
+def _scene(groups: Sequence[Sequence[_Subject]], hold_out: bool = True) -> panels.FitScene:
     """A group holds one candidate's values."""
     study = groups[0][0].study
     data = study.data
@@ -151,7 +155,7 @@ def _scene(groups: Sequence[Sequence[_Subject]]) -> panels.FitScene:
             drawn += map(_chances, subjects) if data.classes else [_line(subjects)]
         elif inputs == 2 and data.classes:
             drawn += map(_boundary, subjects)
-        elif not trees:
+        elif hold_out and not trees:
             drawn += map(_held_out, subjects)
     return panels.FitScene(drawn, diagrams)
 

@@ -70,10 +70,10 @@ def _of_fit(result: Fitted) -> Captioned:
         panel = held_out_panel(replace(study, data=tested.data), result.name, result.params, tested.held_out)
         yield "Predicted against actual, for the test rows.", partial(fits.fit, FitScene([panel]), evidence.SQUARE)
     scene = delivered_scene(result)
-    if not any(isinstance(panel, Agreement | Confusion) for panel in scene.panels):
-        yield "The fitted model.", partial(fits.fit, scene)
-    elif not tested:
+    if any(isinstance(panel, Agreement | Confusion) for panel in scene.panels):
         yield HELD_OUT, partial(fits.fit, scene)
+    elif scene.panels or scene.diagrams:
+        yield "The fitted model.", partial(fits.fit, scene)
 
 
 def _of_assessment(result: Assessment) -> Captioned:
