@@ -32,10 +32,15 @@ class ThresholdGoal:
     measure: Literal["sensitivity", "specificity"]
     least: float
 
+    def counts(self, y: Ints, positive: int) -> Bools:
+        """The rows among which its measure is the share of right answers."""
+        is_counted: Bools = (y == positive) == (self.measure == "sensitivity")
+        return is_counted
+
     def threshold(self, probabilities: Floats, y: Ints, positive: int) -> Threshold:
         """The one that just reaches it, given (n, 2) probabilities."""
         scores = probabilities[:, positive]
-        is_counted = (y == positive) == (self.measure == "sensitivity")
+        is_counted = self.counts(y, positive)
         if not is_counted.any():
             raise UserError(
                 f"The held-out rows lack a class, so have no {self.measure}.", "Use more rows.", "threshold"

@@ -82,7 +82,7 @@ def against_baseline(found: Skill | None, error: float, baseline: float) -> Iter
 
 def missed_threshold(goal: ThresholdGoal, answers: Ints, data: Dataset) -> Iterator[Notice]:
     """From the delivered model's answers for its own training rows, which ought to flatter it."""
-    is_counted = (data.y == data.positive) == (goal.measure == "sensitivity")
+    is_counted = goal.counts(data.y, data.positive)
     reached = float(np.mean(answers[is_counted] == data.y[is_counted]))
     if (answers == answers[0]).all():
         found = f"answers {data.classes[answers[0]]} for every training row"

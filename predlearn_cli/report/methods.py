@@ -106,9 +106,7 @@ def _models(result: ExperimentResult) -> Sentences:
 def _candidate(result: ExperimentResult, candidate: CandidateSettings) -> str:
     """Its name and method, what was fixed, and what was tried."""
     learner = candidate.learner
-    usual = {key: option.default for key, option in learner.options().items()}
-    settings = {key: value for key, value in learner.settings().items() if key not in candidate.axes}
-    fixed = {key: value for key, value in settings.items() if value != usual.get(key)}
+    fixed = words.changed_settings(candidate)
     fixed |= {key: values[0] for key, values in candidate.axes.items() if len(values) == 1}
     tried = [_values(key, values) for key, values in candidate.axes.items() if len(values) > 1]
     if learner.axis and learner.axis.name not in candidate.axes:

@@ -128,12 +128,17 @@ def splits(result: ExperimentResult, splitter: Splitter) -> str:
     return f"{text} with a gap of {splitter.gap}" if splitter.gap else text
 
 
+def changed_settings(candidate: CandidateSettings) -> dict[str, Any]:
+    """The learner's, but for those at their defaults or in the grid."""
+    defaults = {key: option.default for key, option in candidate.learner.options().items()}
+    settings = candidate.learner.settings().items()
+    return {key: value for key, value in settings if value != defaults.get(key) and key not in candidate.axes}
+
+
 def method(candidate: CandidateSettings) -> str:
     """The learner with its options, and its preprocessing."""
     learner, preprocess = candidate.learner, candidate.preprocess
-    defaults = {key: option.default for key, option in learner.options().items()}
-    changed = {key: value for key, value in learner.settings().items() if key in defaults and value != defaults[key]}
-    options = [f"{key}: {value}" for key, value in changed.items() if key not in candidate.axes]
+    options = [f"{key}: {value}" for key, value in changed_settings(candidate).items() if key in learner.options()]
     parts = [f"{learner.name} ({', '.join(options)})" if options else learner.name]
     if preprocess.screen:
         parts.append(f"screened to {counted(preprocess.screen, 'feature')} in each fold")
