@@ -1,3 +1,3 @@
 """An experiment runner for predictive learning."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

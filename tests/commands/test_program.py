@@ -23,7 +23,7 @@ def test_small_runs_load_no_heavy_library(arguments):
         [sys.executable, "-X", "importtime", *PROGRAM[1:], *arguments], capture_output=True, text=True, check=True
     )
     loaded = {line.rpartition("|")[2].strip().split(".")[0] for line in done.stderr.splitlines()}
-    assert "typer" in loaded and not loaded & {"pandas", "scipy", "matplotlib", "sklearn", "distributed"}
+    assert "typer" in loaded and not loaded & {"pandas", "scipy", "matplotlib", "numba", "sklearn", "distributed"}
 
 
 @pytest.mark.parametrize("command", [each.name for each in app.registered_commands])

@@ -117,15 +117,15 @@ def test_classes_are_scored_by_brier_unless_the_user_says_otherwise(cli):
     assert "brier" not in text and "\nloss: auc\n" in text and "\ncv: {folds: 3}\n" in text
 
 
-def test_without_openmp_it_writes_a_tree_and_says_how_to_get_more(cli, monkeypatch):
+def test_without_openmp_it_writes_a_forest_and_says_how_to_get_more(cli, monkeypatch):
     def fail():
-        raise UserError("forest and boosting need OpenMP.", "Run: brew install libomp")
+        raise UserError("boosting needs OpenMP.", "Run: brew install libomp")
 
     monkeypatch.setattr("predlearn_cli.experiments.starter.candidates.require_lightgbm", fail)
     done = cli("init", cli.table(x=X, y=Y), "--target", "y")
     assert "brew install libomp" in done.err
     candidates = cli.record("cv", cli.write(done.out, "c.yaml"))["candidates"]
-    assert [each["name"] for each in candidates] == ["ridge", "gaussian-process", "network", "tree"]
+    assert [each["name"] for each in candidates] == ["ridge", "gaussian-process", "network", "forest"]
 
 
 def test_a_category_past_the_limit_is_ignored(cli):

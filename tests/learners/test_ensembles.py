@@ -172,7 +172,7 @@ def test_without_openmp_the_message_gives_the_command(cli, monkeypatch, tmp_path
     monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
     monkeypatch.setattr("platform.system", platform.capitalize)
     assert command in " ".join(cli.refused("cv", "mixture-boosting").split())
-    cli.ok("cv", "haberman-tree")
+    cli.ok("cv", "mixture-forest")
 
 
 @pytest.mark.parametrize("example", ["mixture-boosting", "mixture-forest"])

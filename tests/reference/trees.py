@@ -1,13 +1,11 @@
-"""Trees, one row and one node at a time. The ensembles are LightGBM's, refitted for each size."""
+"""Trees, one row and one node at a time. Boosting is LightGBM's. Ensembles are refitted for each size."""
 
-from itertools import islice
 from types import SimpleNamespace
 
 import lightgbm
 import numpy as np
 
 from predlearn_cli.learners import LEARNERS
-from predlearn_cli.learners.trees.ensemble_path import fresh_draws
 from predlearn_cli.learners.trees.grower import COMMON_SETTINGS
 from tests.reference.pipeline import mean, variance
 
@@ -182,28 +180,80 @@ def boosting(fold, rounds, **options):
     return (odds / odds.sum(axis=1, keepdims=True)) @ np.eye(fold.classes)[present]
 
 
-def forest(fold, trees, **options):
+def _random_split(fold, x, y, rows, features, drawn, min_leaf, stream):
+    """As a function that says whether a row goes right; None if no split helps."""
+    w = fold.w
+    error, best, split = _impurity(fold, y, rows), 0, None
+    for place in range(len(features)):
+        if split and place >= drawn:
+            break
+        pick = place + int(stream.random() * (len(features) - place))
+        features[place], features[pick] = features[pick], features[place]
+        j = features[place]
+        for test in (_ranked_level_tests if fold.is_category[j] else _rank_tests)(x[rows, j], y[rows], w[rows]):
+            right = np.array([test(value) for value in x[rows, j]], dtype=bool)
+            sides = rows[~right], rows[right]
+            if all(len(side) >= min_leaf and w[side].sum() >= 0.999 * mean(w, w) for side in sides):
+                gain = 1 - sum(_impurity(fold, y, side) for side in sides) / error
+                if gain > best + 1e-10:
+                    best, split = gain, SimpleNamespace(column=j, test=test, parts=sides)
+    return split
+
+
+def _rank_tests(values, y, w):
+    seen = np.unique(values[~np.isnan(values)])
+    cuts = list((seen[1:] + seen[:-1]) / 2)
+    tests = [(cut, None) for cut in cuts]
+    if np.isnan(values).any():
+        tests = [(cut, False) for cut in [-1, *cuts]] + [(cut, True) for cut in cuts]
+    return [lambda value, cut=cut, gaps=gaps: gaps if np.isnan(value) else value >= cut for cut, gaps in tests]
+
+
+def _ranked_level_tests(values, y, w):
+    residuals = y - mean(y, w)
+    levels = sorted(np.unique(values), key=lambda each: round(mean(residuals[values == each], w[values == each]), 9))
+    for count in range(1, len(levels)):
+        yield {level: place >= count for place, level in enumerate(levels)}.get
+
+
+def _random_tree(fold, x, drawn, min_leaf, stream):
+    """A function that gives a row's leaf."""
+    sample = stream.choice(len(x), int(np.ceil(0.632 * len(x))), replace=False, shuffle=False)
+    y = stream.normal(size=fold.classes)[fold.y] if fold.classes > 2 else fold.y * 1.0
+    features = list(range(x.shape[1]))
+    root = SimpleNamespace(rows=sample, split=None)
+    waiting = [root]
+    while waiting:
+        node = max(waiting, key=lambda each: np.float32(_impurity(fold, y, each.rows) * np.ptp(y[each.rows]).any()))
+        waiting = [each for each in waiting if each is not node]
+        if len(node.rows) >= 2 * min_leaf and np.ptp(y[node.rows]):
+            node.split = _random_split(fold, x, y, node.rows, features, drawn, min_leaf, stream)
+        if node.split:
+            node.children = [SimpleNamespace(rows=part, split=None) for part in node.split.parts]
+            waiting += node.children
+
+    def leaf(row, node=root):
+        if not node.split:
+            return node
+        right = node.split.test(row[node.split.column])
+        if right is None:
+            right = len(node.children[1].rows) > len(node.children[0].rows)
+        return leaf(row, node.children[int(right)])
+
+    return leaf
+
+
+def forest(fold, trees, min_leaf=1):
     x, new = _ranks(fold)
-    n, stream = len(x), np.random.default_rng(0)
-    settings = LEARNERS["forest"](**options).library_settings(*x.shape, bool(fold.classes), 0)
-    settings["min_sum_hessian_in_leaf"] = 0.999 * mean(fold.w, fold.w)
-    booster = _booster(fold, x, settings, np.zeros(n))
-
-    def squared_error(*_):
-        if fold.classes > 2:
-            return fold.w * stream.normal(size=fold.classes)[fold.y], fold.w
-        return fold.w * (mean(fold.y, fold.w) - fold.y) / variance(fold.y, fold.w) ** 0.5, fold.w
-
-    for change in islice(fresh_draws(0), trees):
-        booster.reset_parameter(change)
-        booster.update(fobj=squared_error)
+    drawn = max(1, round((0.4 if fold.classes else 0.7) * x.shape[1]))
     targets = np.eye(fold.classes)[fold.y] if fold.classes else fold.y
-    answers = [
-        [mean(targets, fold.w * [other is leaf for other in tree[:n]]) for leaf in tree[n:]]
-        for tree in _reached(booster, x, np.vstack([x, new]))
-    ]
+    answers = []
+    for number in range(trees):
+        leaf = _random_tree(fold, x, drawn, min_leaf, np.random.default_rng([0, 1, number]))
+        reached = [leaf(row) for row in x]
+        answers.append([mean(targets, fold.w * [each is leaf(row) for each in reached]) for row in new])
     average = np.mean(answers, axis=0)
     if not fold.classes:
         return average
     present = targets.any(axis=0)
-    return (n * average + present / present.sum()) / (n + 1)
+    return (len(x) * average + present / present.sum()) / (len(x) + 1)

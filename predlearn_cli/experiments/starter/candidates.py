@@ -29,7 +29,6 @@ PURPOSES = {
     "knn": "follows the most similar rows",
     "boosting": "trees, for thresholds and interactions",
     "forest": "the mean of many deep trees",
-    "tree": "rules, for thresholds and interactions",
 }
 
 FIT_SECONDS = 10  # of one core, for one fit
@@ -103,8 +102,8 @@ def shortlist(data: Dataset) -> Shortlist:
     try:
         require_lightgbm()
     except UserError as error:
-        proposals += _affordable(shape, [] if data.power else [Proposal("tree")])
-        return Shortlist(proposals, shape, note=f"Left out stronger trees: {error.problem} {error.remedy}")
+        proposals += _affordable(shape, [] if data.power else [Proposal("forest")])
+        return Shortlist(proposals, shape, note=f"Left out boosting: {error.problem} {error.remedy}")
     return Shortlist([*proposals, _ensemble(data, shape)], shape)
 
 

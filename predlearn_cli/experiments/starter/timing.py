@@ -13,8 +13,8 @@ from predlearn_cli.learners.kernels.covariance import STEP_ROWS, STEPS
 from predlearn_cli.learners.kernels.gaussian_process import GaussianProcess
 from predlearn_cli.learners.linear.many_levels import MANY_LEVELS
 from predlearn_cli.learners.networks.network import Network, default_epochs
-from predlearn_cli.learners.trees.boosting import Boosting
-from predlearn_cli.learners.trees.ensemble_path import WIDE
+from predlearn_cli.learners.trees.boosting import BINS, Boosting
+from predlearn_cli.learners.trees.ensemble_path import WIDE, drawn_fraction
 from predlearn_cli.learners.trees.forest import TREES, Forest
 from predlearn_cli.learners.unskewing import can_hold
 
@@ -53,7 +53,7 @@ def fit_seconds(learner: Learner, shape: Shape) -> float:
         return 1.5 * PRODUCT * learner.work(rows, inputs, max(shape.scores, 1), default_epochs(rows))
     if isinstance(learner, Boosting):
         step = learner.step(rows, classes)
-        return learner.default_rounds(rows) * step.trees * _tree(shape, step.leaves, bins=min(rows, 128))
+        return learner.default_rounds(rows) * step.trees * _boosted_tree(shape, step.leaves)
     match learner.name:
         case "ridge" if shape.most_levels >= max(MANY_LEVELS, inputs / 2):
             return _decomposition(rows, inputs - shape.most_levels) + CELL * rows * inputs / 4
@@ -76,11 +76,10 @@ def fit_seconds(learner: Learner, shape: Shape) -> float:
             return CELL * rows * classes * shape.features
         case "knn":
             return rows**2 / 4 * (CELL + PRODUCT * inputs) + 50 * CELL * rows * classes
-        case "tree":
-            return 100 * CELL * rows * shape.features * shape.scores
         case "forest":
             leaves = Forest().step(rows, classes).leaves
-            return TREES[-1] * (_tree(shape, leaves, bins=25) + CELL * leaves * (1000 + leaves / 4 + classes))
+            drawn = shape.features * drawn_fraction(None, 0.7, shape.features)
+            return TREES[-1] * CELL * (rows * (20 + 2 * drawn) + leaves * (20 * drawn + classes))
     raise KeyError(learner.name)
 
 
@@ -98,7 +97,7 @@ def _gaussian_process(shape: Shape, centres: int) -> float:
     return search + rows * (CELL * centres + PRODUCT * (centres + inputs) ** 2 / 2)
 
 
-def _tree(shape: Shape, leaves: int, bins: int) -> float:
+def _boosted_tree(shape: Shape, leaves: int) -> float:
     """Histograms of the features that are drawn, and a search of them in each leaf."""
     drawn = min(shape.features, 1.4 * math.sqrt(WIDE * shape.features))
-    return CELL * (shape.rows * (7 + 0.3 * drawn) + leaves * drawn * bins * 0.7)
+    return CELL * (shape.rows * (7 + 0.3 * drawn) + leaves * drawn * min(shape.rows, BINS) * 0.7)

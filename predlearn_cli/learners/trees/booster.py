@@ -26,7 +26,7 @@ def require_lightgbm() -> Any:
     """The shared library, found as its package would find it."""
     package = find_spec("lightgbm")
     if package is None or package.origin is None:
-        raise UserError("forest and boosting need LightGBM, which is not installed.", "Run: pip install lightgbm")
+        raise UserError("boosting needs LightGBM, which is not installed.", "Run: pip install lightgbm")
     try:
         library = runpy.run_path(str(Path(package.origin).with_name("libpath.py")))["_LIB"]
     except OSError as error:
@@ -35,7 +35,7 @@ def require_lightgbm() -> Any:
             "Windows": "Run: winget install Microsoft.VCRedist.2015+.x64",
         }.get(platform.system(), "Run: sudo apt-get install libgomp1 (on Fedora: sudo dnf install libgomp)")
         cause = str(error).partition("\n")[0]
-        raise UserError(f"forest and boosting need the system's OpenMP library ({cause}).", remedy) from None
+        raise UserError(f"boosting needs the system's OpenMP library ({cause}).", remedy) from None
     library.LGBM_GetLastError.restype = c_char_p
     return library
 
@@ -70,15 +70,6 @@ class Booster:
     def grow(self) -> int:
         """One round of its own objective. Gives the number of trees so far: a round that finds no split adds none."""
         _call("BoosterUpdateOneIter", self._handle, byref(c_int()))
-        return self._trees()
-
-    def grow_on(self, gradient: Floats, curvature: Floats) -> int:
-        """As `grow`, for a booster without an objective."""
-        derivatives = [np.ascontiguousarray(each, np.float32) for each in (gradient, curvature)]
-        _call("BoosterUpdateOneIterCustom", self._handle, *derivatives, byref(c_int()))
-        return self._trees()
-
-    def _trees(self) -> int:
         count = c_int()
         _call("BoosterNumberOfTotalModel", self._handle, byref(count))
         return count.value

@@ -9,16 +9,17 @@ import numpy as np
 
 from predlearn_cli.base.archive import stored
 from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.families import ClassFamily, Gaussian, Tweedie
 from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.learners.trees.binning import binned_training
+from predlearn_cli.learners.trees.booster import require_lightgbm
 from predlearn_cli.learners.trees.ensemble import running_sums
 from predlearn_cli.learners.trees.ensemble_path import (
     EnsembleLearner,
     EnsemblePath,
     Growth,
-    fresh_draws,
-    sampling,
+    drawn_fraction,
     standardised,
 )
 from predlearn_cli.learners.trees.grower import new_booster, read_trees
@@ -27,6 +28,7 @@ BINS = 128  # of a number that needs no more; twice as many take a third longer
 
 MOST_LOG_STEP = 3  # of a leaf under a log link, where Newton's step overshoots if the mean is far off
 
+NARROW = 10  # features; two draws in a row among so few are not independent
 ROUNDS_A_DRAW = 5  # between restarts of the features' draws; on a small table, each costs as much as a round
 
 # The default grid.
@@ -132,6 +134,14 @@ class Boosting(EnsembleLearner):
         simpler="high",
     )
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("lightgbm",)
+
+    def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
+        super().check(data, values, inputs)
+        require_lightgbm()
+
     def default_grid(self, training: Training) -> dict[str, list[Any]]:
         most = self.default_rounds(len(training.y))
         return {"rounds": self.affordable([round(most * fraction) for fraction in LADDER], training)}
@@ -171,7 +181,7 @@ class Boosting(EnsembleLearner):
 
     def library_settings(self, rows: int, features: int, seed: int) -> dict[str, Any]:
         """LightGBM's parameters for a training set of that shape."""
-        return sampling(self.feature_share, 0.7, features, seed) | {
+        return _sampling(drawn_fraction(self.feature_share, 0.7, features), features, seed) | {
             "learning_rate": self._rate(rows),
             "num_leaves": self._leaves(rows),
             "min_data_in_leaf": self._min_leaf(rows),
@@ -187,7 +197,7 @@ class Boosting(EnsembleLearner):
         """
         fraction = 1 / (1 + rows / 5000) if self.random_cuts is None else self.random_cuts
         stream = np.random.default_rng(seed)
-        draws = fresh_draws(seed)
+        draws = _fresh_draws(seed)
         was_random = False
         for done in range(rounds):
             is_random = math.ceil(fraction * (done + 1)) > math.ceil(fraction * done)
@@ -208,3 +218,27 @@ class Boosting(EnsembleLearner):
     def _leaves(self, rows: int) -> int:
         wanted = self.leaves or min(8 + math.isqrt(rows) // 4, 63)
         return max(2, min(wanted, rows // self._min_leaf(rows)))
+
+
+def _sampling(fraction: float, features: int, seed: int) -> dict[str, Any]:
+    """LightGBM's settings for drawing that fraction of the features for each split.
+
+    It searches all of a tree's features at every split, drawn or not, so a tree gets only twice the share.
+    """
+    of_tree = min(1, 2 * fraction) if features > NARROW else 1
+    return {
+        "seed": int(np.random.default_rng(seed).integers(2**31)),
+        "feature_fraction": of_tree,
+        "feature_fraction_bynode": fraction / of_tree,
+    }
+
+
+def _fresh_draws(seed: int) -> Iterator[dict[str, Any]]:
+    """Changes of setting that each restart LightGBM's draws of features.
+
+    It draws few features from the low bits of a congruential generator. Those repeat, so that left alone it
+    favours the same features in every tree.
+    """
+    stream = np.random.default_rng([seed, 1])
+    while True:
+        yield {"feature_fraction_seed": int(stream.integers(2**30)), "verbosity": -1}

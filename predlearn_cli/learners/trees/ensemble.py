@@ -11,6 +11,7 @@ from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
 from predlearn_cli.learners.trees.bins import BYTE
 
 _CACHE = 1 << 15  # pairs of a tree and a row that are worked on together
+_STEPS = 4  # of a walk, between setting aside the rows that have arrived
 
 # Where sieving beats walking.
 _SIEVE_LEAST_ROWS = 600
@@ -33,6 +34,14 @@ class Ensemble:
         if (self.children <= np.arange(len(self.children))[:, None]).any():
             raise ValueError("A walk down these trees would never end.")
 
+    @staticmethod
+    def of(splits: Ints, feature: Ints, children: Ints, bins_right: Ints) -> "Ensemble":
+        """From trees that number their own nodes. `bins_right` is (all splits, BYTE / 8): sets of bins, as bits."""
+        rules: dict[bytes, int] = {}  # equal ones are kept once
+        rule = [rules.setdefault(each, len(rules)) for each in bins_right.view(f"V{BYTE // 8}").ravel().tolist()]
+        goes_right = np.unpackbits(np.frombuffer(b"".join(rules), np.uint8)).reshape(-1, BYTE).astype(bool)
+        return Ensemble(splits, feature, np.array(rule, dtype=int), numbered_together(splits, children), goes_right)
+
     def leaves(self, binned: Ints, together: int = 1) -> Iterator[Ints]:
         """The leaf that each row reaches, as (trees, n) for a multiple of `together` trees at a time."""
         n, d = binned.shape
@@ -52,19 +61,27 @@ class Ensemble:
         first: Ints = self._first_split + np.arange(len(self.splits))
         return first
 
+    @cached_property
+    def _next_nodes(self) -> Ints:
+        """At 2 × node for the left, and then the right. A leaf leads to itself."""
+        leaves = len(self.feature) + np.arange(len(self.feature) + len(self.splits))
+        return np.append(self.children, np.repeat(leaves, 2))
+
     def _walk(self, binned: Ints, trees: Ints) -> Ints:
-        """Every row takes a step down every tree, until all have arrived."""
+        """Every row takes a few steps down every tree, until all have arrived."""
         n, d = binned.shape
         splits = len(self.feature)
-        cells, goes_right, children = binned.ravel(), self.goes_right.ravel(), self.children.ravel()
+        cells, goes_right = binned.ravel(), self.goes_right.ravel()
         roots = np.where(self.splits[trees] > 0, self._first_split[trees], splits + self._first_leaf[trees])
         reached = np.repeat(roots, n)
         walking = np.flatnonzero(reached < splits)
         node = reached[walking]
         row_start = walking % n * d
         while len(walking):
-            bins = cells.take(row_start + self.feature.take(node))
-            node = children.take(2 * node + goes_right.take(BYTE * self.rule.take(node) + bins))
+            for _ in range(_STEPS):  # a leaf reads the last split's rule, to no effect
+                bins = cells.take(row_start + self.feature.take(node, mode="clip"))
+                is_right = goes_right.take(BYTE * self.rule.take(node, mode="clip") + bins)
+                node = self._next_nodes.take(2 * node + is_right)
             reached[walking] = node
             onward = np.flatnonzero(node < splits)
             walking, node, row_start = walking.take(onward), node.take(onward), row_start.take(onward)
@@ -106,6 +123,15 @@ class Ensemble:
             kth = (self._first_split[trees] + k - first)[self.splits[trees] > k]
             possible[self.feature[own][kth], tree[kth]] &= allowed[kth]
         return np.ascontiguousarray(possible.swapaxes(1, 2))
+
+
+def numbered_together(splits: Ints, children: Ints) -> Ints:
+    """`children` of trees that each number their own splits 0, 1, … and their own leaves −1, −2, …"""
+    tree = np.repeat(np.arange(len(splits)), splits)[:, None]
+    first_split = (np.cumsum(splits) - splits)[tree]
+    first_leaf = splits.sum() + first_split + tree
+    together: Ints = np.where(children >= 0, first_split + children, first_leaf + ~children)
+    return together
 
 
 def running_sums(steps: Iterator[Floats], counts: Ints, shape: tuple[int, int]) -> Floats:

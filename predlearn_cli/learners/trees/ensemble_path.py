@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,13 +16,11 @@ from predlearn_cli.core.features.encoding import Encoding
 from predlearn_cli.core.learner import Learner, ModelPath, Training
 from predlearn_cli.core.target import Target
 from predlearn_cli.learners.trees.bins import BYTE, Bins
-from predlearn_cli.learners.trees.booster import require_lightgbm
 from predlearn_cli.learners.trees.ensemble import Ensemble
 
 MAX_ENSEMBLE_WORK = 5e11  # trees × features × (rows + bins × leaves), for one fit: some ten minutes
 MAX_ENSEMBLE_BYTES = 2_000_000_000
-NARROW = 10  # features; two draws in a row among so few are not independent
-WIDE = 64
+WIDE = 64  # features
 _LEAF_BYTES = 400  # in LightGBM, in its text and in our arrays
 
 
@@ -80,10 +78,6 @@ class EnsembleLearner(Learner):
     @abstractmethod
     def step(self, rows: int, classes: int) -> Growth: ...
 
-    @property
-    def libraries(self) -> tuple[str, ...]:
-        return ("lightgbm",)
-
     def most_steps(self, rows: int, features: int, classes: int) -> int:
         """The greatest value of the axis that keeps to the limits on time and memory."""
         step = self.step(rows, classes)
@@ -110,7 +104,6 @@ class EnsembleLearner(Learner):
                 f"{fewer} fewer rows, features or classes.",
                 "grid",
             )
-        require_lightgbm()
 
 
 def standardised(target: Target) -> tuple[Floats, float, float]:
@@ -121,26 +114,6 @@ def standardised(target: Target) -> tuple[Floats, float, float]:
     return (y - mean) / sd, float(mean), float(sd)
 
 
-def sampling(fraction: float | None, usual: float, features: int, seed: int) -> dict[str, Any]:
-    """LightGBM's settings for drawing that fraction of the features for each split; by default, less of very many.
-
-    It searches all of a tree's features at every split, drawn or not, so a tree gets only twice the share.
-    """
-    fraction = fraction or usual * min(1, math.sqrt(WIDE / features))
-    of_tree = min(1, 2 * fraction) if features > NARROW else 1
-    return {
-        "seed": int(np.random.default_rng(seed).integers(2**31)),
-        "feature_fraction": of_tree,
-        "feature_fraction_bynode": fraction / of_tree,
-    }
-
-
-def fresh_draws(seed: int) -> Iterator[dict[str, Any]]:
-    """Changes of setting that each restart LightGBM's draws of features.
-
-    It draws few features from the low bits of a congruential generator. Those repeat, so that left alone it
-    favours the same features in every tree.
-    """
-    stream = np.random.default_rng([seed, 1])
-    while True:
-        yield {"feature_fraction_seed": int(stream.integers(2**30)), "verbosity": -1}
+def drawn_fraction(given: float | None, usual: float, features: int) -> float:
+    """Of the features, for each split; by default, less of very many."""
+    return given or usual * min(1, math.sqrt(WIDE / features))

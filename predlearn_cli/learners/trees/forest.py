@@ -1,13 +1,12 @@
 """Random forests. One fit serves every number of trees.
 
-LightGBM finds each tree's splits, on a random sample of the rows. A leaf then holds the mean target, or the classes'
-shares, of all training rows that reach it.
+Each tree's splits are found on a random sample of the rows. A leaf then holds the mean target, or the classes'
+proportions, of all training rows that reach it.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,22 +16,22 @@ from predlearn_cli.core.arrays import Floats, Ints, cross_table
 from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.core.target import Target
 from predlearn_cli.learners.trees.binning import binned_training
+from predlearn_cli.learners.trees.bins import Bins
 from predlearn_cli.learners.trees.ensemble import Ensemble, running_sums
 from predlearn_cli.learners.trees.ensemble_path import (
     EnsembleLearner,
     EnsemblePath,
     Growth,
-    fresh_draws,
-    sampling,
+    drawn_fraction,
     standardised,
 )
-from predlearn_cli.learners.trees.grower import new_booster, read_trees
 from predlearn_cli.learners.trees.splitting import least_leaf_weight
+from predlearn_cli.runtime.threads import in_parallel
 
 TREES = (60, 80, 100, 125, 150)
-BINS = 64  # of a number that needs no more; each of a deep tree's many leaves searches them all
+BINS = 128  # of a number that needs no more
 ROW_FRACTION = 0.632  # as many distinct rows as a bootstrap sample has
-MOST_LEAVES = 4096  # LightGBM's time grows with their square
+MOST_LEAVES = 4096  # of a tree, which keeps a model file to some tens of MB
 
 
 @stored("forest-path")
@@ -67,6 +66,10 @@ class Forest(EnsembleLearner):
         simpler="low",
     )
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("numba",)
+
     def default_grid(self, training: Training) -> dict[str, list[Any]]:
         return {"trees": self.affordable(TREES, training)}
 
@@ -75,64 +78,55 @@ class Forest(EnsembleLearner):
 
     def fit_path(self, training: Training, values: Sequence[Any]) -> ForestPath:
         bins, binned = binned_training(training, BINS)
-        rows, features = binned.shape
-        settings = self.library_settings(rows, features, bool(training.classes), training.seed)
-        if training.weights is not None:
-            settings["min_sum_hessian_in_leaf"] = least_leaf_weight(training.weights)
-        booster = new_booster(bins, binned, settings, np.zeros(rows))
-        curvature = training.target.row_weights.astype(np.float32)
-        gradients = _gradients(training)
-        trees = []  # after each attempt: one that finds no split adds none
-        for change in islice(fresh_draws(training.seed), values[-1]):
-            booster.change(change)
-            trees.append(booster.grow_on(next(gradients) * curvature, curvature))
-        grown = read_trees(booster, binned)
+        ensemble, gains = self._grown(training, bins, binned, values[-1])
         if training.classes:
             offset = None
-            leaf_values = _class_proportions(grown.ensemble, binned, training)
+            leaf_values = _class_proportions(ensemble, binned, training)
         else:
             _, offset, _ = standardised(training.target)
-            leaf_values = _means(grown.ensemble, binned, training.target.with_values(training.y - offset))
+            leaf_values = _means(ensemble, binned, training.target.with_values(training.y - offset))
         return ForestPath(
             bins=bins,
-            ensemble=grown.ensemble,
-            trees=np.array([trees[size - 1] for size in values]),
-            gains=grown.gains,
+            ensemble=ensemble,
+            trees=np.array(values),
+            gains=gains,
             leaf_values=leaf_values,
             offset=offset,
             dof=np.full(len(values), np.nan),
         )
 
-    def library_settings(self, rows: int, features: int, has_classes: bool, seed: int) -> dict[str, Any]:
-        """LightGBM's parameters for a training set of that shape."""
-        return sampling(self.feature_share, 0.4 if has_classes else 0.7, features, seed) | {
-            "objective": "none",
-            "num_leaves": self._leaves(rows),
-            "min_data_in_leaf": self._min_leaf(rows),
-            "bagging_fraction": ROW_FRACTION if rows > 20 else 1,  # a sample of very few could be empty
-            "bagging_freq": 1,
-            "cat_l2": 0,
-        }
+    def _grown(self, training: Training, bins: Bins, binned: Ints, count: int) -> tuple[Ensemble, Floats]:
+        """With its splits' gains. Each tree has a random stream of its own, and so depends on no other."""
+        from predlearn_cli.learners.trees import random_tree
+
+        rows, features = binned.shape
+        words = random_tree.packed(binned)
+        is_category = np.isin(np.arange(features), bins.unordered)
+        weights = training.target.row_weights
+        y = standardised(training.target)[0]
+        fraction = drawn_fraction(self.feature_share, 0.4 if training.classes else 0.7, features)
+        drawn = max(1, round(fraction * features))
+        limits = random_tree.Limits(self._leaves(rows), drawn, self._min_leaf(rows), least_leaf_weight(weights))
+
+        def grow(number: int) -> tuple[Ints, Ints, Ints, Floats]:
+            stream = np.random.default_rng([training.seed, 1, number])
+            sample = stream.choice(rows, math.ceil(ROW_FRACTION * rows), replace=False, shuffle=False)
+            # The squared error of two classes is Gini's impurity. With more, that of random scores is, on average.
+            targets = stream.normal(size=len(training.classes))[training.y] if len(training.classes) > 2 else y
+            sampled = random_tree.Rows(words.take(sample, axis=1), targets[sample], weights[sample])
+            tree = random_tree.grow(sampled, is_category, limits, stream)
+            return tree.feature, tree.children, np.packbits(tree.goes_right, axis=1), tree.gains
+
+        trees = in_parallel(grow, range(count))
+        splits = np.array([len(tree[0]) for tree in trees])
+        feature, children, bins_right, gains = map(np.concatenate, zip(*trees, strict=True))
+        return Ensemble.of(splits, feature, children, bins_right), gains
 
     def _min_leaf(self, rows: int) -> int:
         return self.min_leaf or math.ceil(math.sqrt(rows / 1000))
 
     def _leaves(self, rows: int) -> int:
         return max(2, min(math.ceil(ROW_FRACTION * rows / self._min_leaf(rows)), MOST_LEAVES))
-
-
-def _gradients(training: Training) -> Iterator[Floats]:
-    """Of the squared error at 0, for each tree in turn, so that no tree depends on another.
-
-    With two classes that gives Gini's splits. With more, each tree gives every class a random number: the squared
-    error of those is, on average, Gini's impurity again.
-    """
-    stream = np.random.default_rng(training.seed)
-    gradient = -standardised(training.target)[0].astype(np.float32)
-    while True:
-        if len(training.classes) > 2:
-            gradient = stream.normal(size=len(training.classes)).astype(np.float32)[training.y]
-        yield gradient
 
 
 def _leaves_by_tree(ensemble: Ensemble, binned: Ints) -> Iterator[Ints]:

@@ -9,7 +9,7 @@ import numpy as np
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.learners.trees.bins import BYTE, GAP, Bins
 from predlearn_cli.learners.trees.booster import Booster
-from predlearn_cli.learners.trees.ensemble import Ensemble
+from predlearn_cli.learners.trees.ensemble import Ensemble, numbered_together
 
 COMMON_SETTINGS = {
     # The same trees on any run: left alone, it picks a layout by timing both.
@@ -79,33 +79,26 @@ class Grown:
 def read_trees(booster: Booster, binned: Ints) -> Grown:
     """The booster's trees, which were grown on `binned`."""
     text = _ModelText(booster.model_file())
-    leaves = text.field("num_leaves", int)
-    splits = leaves - 1
-    first_split = np.cumsum(splits) - splits
-    first_leaf = splits.sum() + np.cumsum(leaves) - leaves
-    tree = np.repeat(np.arange(len(leaves)), splits)[:, None]
-    # Within a tree, LightGBM numbers the splits 0, 1, … and the leaves −1, −2, …
-    local = np.column_stack([text.field("left_child", int), text.field("right_child", int)])
-    children = np.where(local >= 0, first_split[tree] + local, first_leaf[tree] + ~local)
+    splits = text.field("num_leaves", int) - 1
+    children = np.column_stack([text.field("left_child", int), text.field("right_child", int)])
     feature = text.field("split_feature", int)
 
     # What training never met follows the greater number of rows. (LightGBM would take a gap for a zero.)
     rows = np.concatenate([text.field("internal_count", int), text.field("leaf_count", int)])
+    rows = rows[numbered_together(splits, children)]
     kind = text.field("decision_type", int)
     is_category = kind & _CATEGORICAL > 0
     had_gaps = (binned == GAP).any(axis=0)[feature]
     learned_side = is_category | (kind & _GAPS_LEFT == 0)
-    gaps_right = np.where(had_gaps, learned_side, rows[children[:, 1]] > rows[children[:, 0]])
+    gaps_right = np.where(had_gaps, learned_side, rows[:, 1] > rows[:, 0])
 
-    # Each rule as a set of bins, eight to a byte. Equal rules are kept once.
+    # Each rule as a set of bins, eight to a byte.
     last_left = 1 + np.minimum(text.field("threshold", float), BYTE - 2).astype(int)
     sets = np.packbits(~np.tri(BYTE, dtype=bool), axis=1)[last_left]
     sets[is_category] = np.packbits(~text.levels_sent_left(), axis=1)
     sets[:, 0] = np.where(gaps_right, sets[:, 0] | _GAP_BIT, sets[:, 0] & ~_GAP_BIT)
-    _, first, rule = np.unique(sets.view(f"S{BYTE // 8}").ravel(), return_index=True, return_inverse=True)
-    goes_right = np.unpackbits(sets[first], axis=1).astype(bool)
 
-    ensemble = Ensemble(splits, feature, rule, children, goes_right)
+    ensemble = Ensemble.of(splits, feature, children, sets)
     return Grown(ensemble, text.field("leaf_value", float), text.field("split_gain", float))
 
 
