@@ -1,7 +1,7 @@
 """Typing a column: missing-value codes, codes that are labels, and dates."""
 
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -235,6 +235,33 @@ def test_whole_columns_are_read_as_their_cells_are():
     texts = tidy_all(texts)
     for mark, values in numbers.parse_all(texts, ".,").items():
         assert_array_equal(values, [numbers.parse(text, mark) for text in texts])
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M:%S", "%A, %B %d, %Y %H:%M", "%Y-%m-%dT%H:%M:%S.%f+0%u:00"]
+)
+def test_dates_of_one_shape_each_keep_their_own_digits(spelling):
+    seconds = np.random.default_rng(0).uniform(0, 1e9, 300)
+    texts = [(datetime(1990, 1, 1) + timedelta(seconds=each)).strftime(spelling) for each in seconds]
+    moments = [datetime.strptime(text, spelling.replace("+0%u:00", "%z")) for text in texts]
+    expected = [each.replace(tzinfo=each.tzinfo or UTC).timestamp() for each in moments]
+    assert column_of(texts).days * 86400 == approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("2024-02-29", "2023-02-29"),
+        ("2024-02-29", "2024-00-10"),
+        ("2024-02-29", "2024-02-28;2024-02-27"),
+        ("2024-02-29 23:59", "2024-02-29 24:00"),
+        ("2023-04", "2923-04"),
+        ("2023Q4", "2023Q5"),
+    ],
+)
+def test_a_date_is_not_excused_by_its_shape(good, bad):
+    with pytest.raises(UserError, match=f"'{bad}' in column .* is not a date"):
+        column_of([good, bad]).days  # noqa: B018
 
 
 @pytest.mark.parametrize(("zeros", "kind"), [(0, "text"), (3000, "number")])

@@ -1,14 +1,17 @@
 """Dates and times in their usual spellings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import count
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.arrays import Floats, Ints
 
 DAY = 86400  # seconds
 LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
@@ -58,6 +61,20 @@ _NAMES_BY_HOURS_EAST = {
 }
 _HOURS_EAST = {name: hours for hours, names in _NAMES_BY_HOURS_EAST.items() for name in names.split()}
 _OFFSET = re.compile(r"(?:UTC?|GMT)? ?([-+−])(\d\d?)(?::?([0-5]\d))?(?:[ (\[]\D*)?", re.IGNORECASE)
+_DIGITS_AS_0 = str.maketrans("123456789", "0" * 9)
+_FRACTION_DIGITS = 15  # that a float holds
+_NUMBERS = ("year", "month", "day", "hour", "minute", "second")
+_WRITTEN = np.dtype(
+    [
+        *((name, np.int32) for name in _NUMBERS),
+        ("fraction", float),
+        ("zone", object),
+        ("has_short_year", bool),
+        ("mark", "U1"),  # of a date such as 01/02/2024, whose day and month may yet change places
+    ]
+)
+"""A date as one cell gives it. The rest of the column settles its order, its century and its zone."""
+Written = NDArray[Any]  # of those
 
 
 class DateError(ValueError):
@@ -74,7 +91,7 @@ class Instants:
 
     seconds: Floats  # whole ones, since 1970 in UTC
     fractions: Floats
-    offsets: Floats | float = 0.0  # seconds by which each one's own clock is ahead of UTC
+    offsets: Floats  # seconds by which each one's own clock is ahead of UTC
 
     @property
     def days(self) -> Floats:
@@ -91,16 +108,6 @@ class Instants:
         return ranks
 
 
-@dataclass(slots=True)
-class _Written:
-    """A date as one cell gives it. The rest of the column settles its century and its zone."""
-
-    local: datetime  # to the second
-    fraction: float
-    zone: str
-    has_short_year: bool
-
-
 def looks_like_date(text: str) -> bool:
     found = _match(text)
     if found and found.groupdict().get("mark") == ".":  # 18.00.00 and 18.30.00 are times of day
@@ -114,23 +121,14 @@ def iso(days: float) -> str | None:
 
 def parse_all(texts: Sequence[str], date_format: str | None, near: float | None = None) -> Instants:
     """Raises DateError. Two-digit years fall within 50 years of the day `near`, if one is given."""
-    if all(map(_ISO.fullmatch, texts)) and not (date_format or "").startswith("%Y-%d"):
-        with suppress(ValueError):  # the slow way names the cell
-            if max(map(len, texts), default=0) <= 19:  # no fractions of a second
-                return Instants(np.array(texts, dtype="datetime64[s]").astype(float), np.zeros(len(texts)))
-            seconds = np.array([text[:19] for text in texts], dtype="datetime64[s]").astype(float)
-            return Instants(seconds, np.array([float("0" + text[19:]) for text in texts]))
-    day_leads = not date_format and _day_leads(texts)
-    written = []
-    for index, text in enumerate(texts):
-        try:
-            written.append(_by_format(text, date_format) if date_format else _by_form(text, day_leads))
-        except (ValueError, re.error):
-            raise _no_date(index) from None
+    if not date_format or (all(map(_ISO.fullmatch, texts)) and not date_format.startswith("%Y-%d")):
+        written = _by_form(texts, np.arange(len(texts)))
+    else:
+        written = _by_format(texts, date_format)
+    _settle_order(written)
     _place_short_years(written, near)
-    offsets = _offsets([each.zone for each in written])
-    seconds = np.array([(each.local - _EPOCH).total_seconds() for each in written])
-    return Instants(seconds - offsets, np.array([each.fraction for each in written]), offsets)
+    offsets = _offsets(written["zone"].tolist())
+    return Instants(_seconds(written) - offsets, written["fraction"].copy(), offsets)
 
 
 def _no_date(index: int) -> DateError:
@@ -141,71 +139,124 @@ def _match(text: str) -> re.Match[str] | None:
     return next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
 
 
-def _day_leads(texts: Sequence[str]) -> bool:
-    """Whether 01/02/2024 starts with the day, as the column's other dates show."""
-    found = {index: each for index, each in enumerate(map(_match, texts)) if each and "first" in each.re.groupindex}
-    if not found:
-        return False
-    first, middle, last = np.array([each.group("first", "middle", "year") for each in found.values()], dtype=int).T
-    if 28 <= last.max() <= 31 and last.min() > 0 and middle.max() <= 12 and len(set(last)) > len(set(first)):
-        remedy = 'Set `dataset.date_format`, such as "%y-%m-%d" or "%d/%m/%y".'
-        raise DateError(min(found), "may put the day or the year first", remedy)
-    day_leads = bool(first.max() > 12) or any(each["mark"] == "." for each in found.values())
-    month_leads = bool(middle.max() > 12)
-    if day_leads == month_leads and (first != middle).any():
-        remedy = 'Set `dataset.date_format`, such as "%d/%m/%Y" or "%m/%d/%Y".'
-        raise DateError(min(found), "may put the day or the month first", remedy)
-    return day_leads
+def _by_form(texts: Sequence[str], places: Ints) -> Written:
+    """Only the texts at those places are read. Those that differ only in digits are read together."""
+    written = np.zeros(len(texts), _WRITTEN)
+    for alike in _alike(texts, places):
+        if not (found := _match(texts[alike[0]])):
+            raise _no_date(int(alike[0]))
+        for name, values in _parts(found, np.array([texts[place] for place in alike.tolist()])).items():
+            written[name][alike] = values
+    return written
 
 
-def _by_form(text: str, day_leads: bool) -> _Written:
-    if not (found := _match(text)):
-        raise ValueError(text)
-    parts = {name: part.lower() for name, part in found.groupdict().items() if part}
-    month, day = parts.get("month", "1"), parts.get("day", "1")
-    if "first" in parts:
-        day, month = found.group("first", "middle") if day_leads else found.group("middle", "first")
-    elif "quarter" in parts:
-        month = str(3 * int(parts["quarter"]) - 2)
-    elif month in _MONTHS:
-        month = str(_MONTHS.index(month) + 1)
-    hour, minute, second = (int(parts.get(name, 0)) for name in ("hour", "minute", "second"))
-    if "half" in parts and hour <= 12:
-        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
-    has_short_year = len(parts["year"]) == 2
-    year = int(parts["year"]) + (2000 if has_short_year else 0)
-    local = datetime(year, int(month), int(day), hour, minute, second)
-    return _Written(local, float("0." + parts.get("fraction", "0")), found["zone"] or "", has_short_year)
+def _alike(texts: Sequence[str], places: Ints) -> Iterator[Ints]:
+    """The places of each shape of text, such as 00/00/0000, in order of the first."""
+    shapes = ";".join([texts[place] for place in places.tolist()]).translate(_DIGITS_AS_0).split(";")
+    if len(shapes) > len(places) > 0:
+        raise _no_date(next(place for place in places.tolist() if ";" in texts[place]))
+    first_of: dict[str, int] = {}
+    firsts = np.fromiter(map(first_of.setdefault, shapes, count()), int, len(places))
+    order = np.argsort(firsts, kind="stable")
+    starts = np.flatnonzero(np.diff(firsts[order], prepend=-1))
+    yield from np.split(places[order], starts)[1:]
 
 
-def _by_format(text: str, date_format: str) -> _Written:
+def _parts(found: re.Match[str], texts: NDArray[np.str_]) -> dict[str, Any]:
+    """Some fields of `_WRITTEN`, for texts that have their parts where the first of them was `found` to."""
+    codes = texts.view(np.int32).reshape(len(texts), -1)  # (n, characters)
+    words = {name: part.lower() for name, part in found.groupdict().items() if part}
+
+    def number(name: str, absent: int = 0) -> Ints:
+        if name not in words:
+            return np.full(len(texts), absent)
+        digits = words[name][:_FRACTION_DIGITS]
+        own = codes[:, found.start(name) :][:, : len(digits)]
+        values: Ints = int(digits) + (own - own[0]) @ 10 ** np.arange(len(digits))[::-1]  # in any script's digits
+        return values
+
+    parts: dict[str, Any] = {name: number(name) for name in ("year", "hour", "minute", "second")}
+    if _CENTURY_YEAR in found.re.pattern:  # as the first was held to
+        parts["year"] *= np.isin(parts["year"] // 100, (18, 19, 20))
+    parts["day"] = number("first" if "first" in words else "day", absent=1)
+    if "quarter" in words:
+        parts["month"] = 3 * number("quarter") - 2
+    elif words.get("month") in _MONTHS:
+        parts["month"] = _MONTHS.index(words["month"]) + 1
+    else:
+        parts["month"] = number("middle" if "middle" in words else "month")
+    if "half" in words:
+        hour = parts["hour"]
+        parts["hour"] = np.where(hour <= 12, hour % 12 + (12 if words["half"] == "p" else 0), hour)
+    parts["fraction"] = number("fraction") / 10 ** len(words.get("fraction", "")[:_FRACTION_DIGITS])
+    parts["zone"] = found["zone"] or ""
+    if re.search("[0-9]", parts["zone"]):
+        parts["zone"] = [text[slice(*found.span("zone"))] for text in texts.tolist()]
+    return parts | {"has_short_year": len(words["year"]) == 2, "mark": words.get("mark", "")}
+
+
+def _by_format(texts: Sequence[str], date_format: str) -> Written:
+    """A text that does not fit may be ISO, as a workbook's own dates are whatever the format of the rest."""
+    fitting = {place: parts for place, text in enumerate(texts) if (parts := _strptime(text, date_format))}
+    others = [place for place in range(len(texts)) if place not in fitting]
+    for place in others:
+        if not _ISO.fullmatch(texts[place]):
+            raise _no_date(place)
+    written = _by_form(texts, np.array(others, dtype=int))
+    written[list(fitting)] = np.array(list(fitting.values()), _WRITTEN)
+    return written
+
+
+def _strptime(text: str, date_format: str) -> tuple[object, ...] | None:
     # Left to itself, strptime's %Z takes the names of the machine's zone, and ignores what they mean.
     for zone in re.findall(r"[A-Z]+", text) if "%Z" in date_format else [""]:
-        with suppress(ValueError):
+        with suppress(ValueError, re.error):
             moment = datetime.strptime(text, date_format.replace("%Z", zone))
-            local = moment.replace(microsecond=0, tzinfo=None)
-            return _Written(local, moment.microsecond / 1e6, moment.strftime("%z") or zone, "%y" in date_format)
-    if not _ISO.fullmatch(text):  # as a workbook's own dates come, whatever the format of the rest
-        raise ValueError(text)
-    return _by_form(text, day_leads=False)
+            own_zone = moment.strftime("%z") if moment.tzinfo else zone
+            return *moment.timetuple()[: len(_NUMBERS)], moment.microsecond / 1e6, own_zone, "%y" in date_format, ""
+    return None
 
 
-def _place_short_years(written: list[_Written], near: float | None) -> None:
-    short = [index for index, each in enumerate(written) if each.has_short_year]
-    if not short:
+def _settle_order(written: Written) -> None:
+    """Whether 01/02/2024 starts with the day or the month, as the column's other dates show."""
+    places = np.flatnonzero(written["mark"] != "")
+    if not len(places):
         return
-    if near is None:
-        last = _last_year(np.unique([written[index].local.year % 100 for index in short]))
-    else:
-        last = (_EPOCH + timedelta(days=near)).year + 49
+    first, middle, last = (written[name][places] for name in ("day", "month", "year"))
+    if 28 <= last.max() <= 31 and last.min() > 0 and middle.max() <= 12 and len(set(last)) > len(set(first)):
+        remedy = 'Set `dataset.date_format`, such as "%y-%m-%d" or "%d/%m/%y".'
+        raise DateError(int(places[0]), "may put the day or the year first", remedy)
+    day_leads = first.max() > 12 or (written["mark"] == ".").any()
+    month_leads = middle.max() > 12
+    if day_leads == month_leads and (first != middle).any():
+        remedy = 'Set `dataset.date_format`, such as "%d/%m/%Y" or "%m/%d/%Y".'
+        raise DateError(int(places[0]), "may put the day or the month first", remedy)
+    if not day_leads:
+        written["day"][places], written["month"][places] = middle, first
+
+
+def _seconds(written: Written) -> Floats:
+    """Whole ones since 1970, by each date's own clock."""
+    year, month, day, hour, minute, second = (written[name].astype(int) for name in _NUMBERS)
+    months = (12 * (year - _EPOCH.year) + month - 1).astype("datetime64[M]")
+    start, end = (each.astype("datetime64[D]").astype(int) for each in (months, months + np.timedelta64(1, "M")))
+    is_day = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
+    is_real = is_day & (hour < 24) & (minute < 60) & (second < 60)
+    if not is_real.all():
+        raise _no_date(int(is_real.argmin()))
+    seconds: Floats = float(DAY) * (start + day - 1) + 3600 * hour + 60 * minute + second
+    return seconds
+
+
+def _place_short_years(written: Written, near: float | None) -> None:
+    short = np.flatnonzero(written["has_short_year"])
+    if not len(short):
+        return
+    years = written["year"][short] % 100
+    last = _last_year(np.unique(years)) if near is None else (_EPOCH + timedelta(days=near)).year + 49
     if last is None:
-        raise DateError(short[0], "has a two-digit year that may lie in either century", "Write years in full.")
-    for index in short:
-        local = written[index].local
-        try:
-            written[index] = replace(written[index], local=local.replace(year=last - (last - local.year) % 100))
-        except ValueError:  # 29 February 1900
-            raise _no_date(index) from None
+        raise DateError(int(short[0]), "has a two-digit year that may lie in either century", "Write years in full.")
+    written["year"][short] = last - (last - years) % 100
 
 
 def _last_year(years: Floats) -> int | None:
@@ -224,7 +275,8 @@ def _offsets(zones: list[str]) -> Floats:
     if unknown and len(known) > 1:
         fault = f"is in the time zone '{unknown[0]}', whose offset is not known"
         raise DateError(zones.index(unknown[0]), fault, "Write zones as offsets, such as +05:30.")
-    return np.array([known[zone] or 0 for zone in zones], dtype=float)
+    offsets = {zone: offset or 0 for zone, offset in known.items()}
+    return np.fromiter(map(offsets.__getitem__, zones), float)
 
 
 def seconds_east(zone: str) -> float | None:
