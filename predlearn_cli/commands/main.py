@@ -107,6 +107,7 @@ def _replace_closed_streams() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # importing makes many lasting objects and no garbage, so collecting then is wasted
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as for every fit; idle threads would spin while NumPy loads
     _replace_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
