@@ -142,17 +142,18 @@ def _match(text: str) -> re.Match[str] | None:
 def _by_form(texts: Sequence[str], places: Ints) -> Written:
     """Only the texts at those places are read. Those that differ only in digits are read together."""
     written = np.zeros(len(texts), _WRITTEN)
-    for alike in _alike(texts, places):
-        if not (found := _match(texts[alike[0]])):
+    cells = np.array(texts, dtype=object)
+    for alike in _alike(cells, places):
+        if not (found := _match(cells[alike[0]])):
             raise _no_date(int(alike[0]))
-        for name, values in _parts(found, np.array([texts[place] for place in alike.tolist()])).items():
+        for name, values in _parts(found, cells[alike].tolist()).items():
             written[name][alike] = values
     return written
 
 
-def _alike(texts: Sequence[str], places: Ints) -> Iterator[Ints]:
+def _alike(texts: NDArray[Any], places: Ints) -> Iterator[Ints]:
     """The places of each shape of text, such as 00/00/0000, in order of the first."""
-    shapes = ";".join([texts[place] for place in places.tolist()]).translate(_DIGITS_AS_0).split(";")
+    shapes = ";".join(texts[places].tolist()).translate(_DIGITS_AS_0).split(";")
     if len(shapes) > len(places) > 0:
         raise _no_date(next(place for place in places.tolist() if ";" in texts[place]))
     first_of: dict[str, int] = {}
@@ -162,9 +163,11 @@ def _alike(texts: Sequence[str], places: Ints) -> Iterator[Ints]:
     yield from np.split(places[order], starts)[1:]
 
 
-def _parts(found: re.Match[str], texts: NDArray[np.str_]) -> dict[str, Any]:
+def _parts(found: re.Match[str], texts: list[str]) -> dict[str, Any]:
     """Some fields of `_WRITTEN`, for texts that have their parts where the first of them was `found` to."""
-    codes = texts.view(np.int32).reshape(len(texts), -1)  # (n, characters)
+    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<i4").reshape(
+        len(texts), -1
+    )  # (n, characters)
     words = {name: part.lower() for name, part in found.groupdict().items() if part}
 
     def number(name: str, absent: int = 0) -> Ints:
@@ -191,7 +194,7 @@ def _parts(found: re.Match[str], texts: NDArray[np.str_]) -> dict[str, Any]:
     parts["fraction"] = number("fraction") / 10 ** len(words.get("fraction", "")[:_FRACTION_DIGITS])
     parts["zone"] = found["zone"] or ""
     if re.search("[0-9]", parts["zone"]):
-        parts["zone"] = [text[slice(*found.span("zone"))] for text in texts.tolist()]
+        parts["zone"] = [text[slice(*found.span("zone"))] for text in texts]
     return parts | {"has_short_year": len(words["year"]) == 2, "mark": words.get("mark", "")}
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import compress, count, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,8 +11,10 @@ from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.data.columns.column import Column
 
-_SUM = re.compile(r"(grand |sub-? ?)?(totals?|sum|summe|gesamt|totale|totaal|suma|somme)(\W.{0,20})?", re.I)
-_MEAN = re.compile(r"(mean|average|avg|mittelwert|moyenne)(\W.{0,20})?", re.I)
+# Each finds whole lines. Looking ahead at the initial makes that several times quicker.
+_SUFFIX = r"(?:[^\w\n].{0,20})?"
+_SUM = rf"\n(?=[gst])((?:grand |sub-? ?)?(?:totals?|sum|summe|gesamt|totale|totaal|suma|somme){_SUFFIX})$"
+_MEAN = rf"\n(?=[am])((?:mean|average|avg|mittelwert|moyenne){_SUFFIX})$"
 MOST_COLUMNS, MOST_LABELS = 50, 10
 LAST_ROWS = 5  # among which a mean may stand, beside other summaries
 Summary = Callable[[Floats], float]
@@ -53,7 +55,7 @@ def _labelled_mean(columns: Sequence[Column], numbers: list[Floats]) -> list[int
 
 def _ends_with_mean(column: Column) -> bool:
     spellings = column.cells.spellings
-    return spellings is not None and any(_MEAN.fullmatch(spellings[code]) for code in column.codes[-LAST_ROWS:])
+    return spellings is not None and bool(_labels([spellings[code] for code in column.codes[-LAST_ROWS:]], _MEAN))
 
 
 def _unlabelled_sum(columns: Sequence[Column], numbers: list[Floats]) -> list[int]:
@@ -71,13 +73,19 @@ def _is_borne_out(numbers: list[Floats], row: int, others: slice, summary: Summa
     return 2 * sum(sums) > len(sums)
 
 
-def _labelled(columns: Iterable[Column], label: re.Pattern[str]) -> Iterator[tuple[Column, list[int]]]:
+def _labelled(columns: Iterable[Column], label: str) -> Iterator[tuple[Column, list[int]]]:
     """The rows of each such label."""
     for column in columns:
-        codes = list(compress(count(), map(label.fullmatch, column.cells.spellings or ())))
+        spellings = column.cells.spellings or []
+        found = _labels(spellings, label)
+        codes = [code for code, text in enumerate(spellings) if text in found] if found else []
         for code in codes[:MOST_LABELS]:
             if rows := np.flatnonzero(column.codes == code).tolist():
                 yield column, rows
+
+
+def _labels(texts: Sequence[str], label: str) -> set[str]:
+    return set(re.findall(label, "\n" + "\n".join(texts), re.IGNORECASE | re.MULTILINE))
 
 
 def _numbers(columns: Sequence[Column]) -> Iterator[Floats]:
