@@ -79,9 +79,8 @@ class Cells:
     @staticmethod
     def of_text(name: str, texts: Iterable[str], unnamed: bool = False) -> "Cells":
         """Cells as a text file holds them, whose type is yet to be found."""
-        seen: dict[str, int] = {}
-        codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int32)
-        return Cells(name, codes, tidy_all(seen), unnamed=unnamed)
+        codes, distinct = numbered(texts)
+        return Cells(name, codes, tidy_all(distinct), unnamed=unnamed)
 
     @staticmethod
     def of_labels(name: str, labels: Iterable[str | None], declared: Declared = "category") -> "Cells":
@@ -112,6 +111,13 @@ class Sheet:
     target: str | None = None  # the format's own
     shape: tuple[int, ...] = ()  # of one row, where columns are named by their place in an array
     empty_lines: Sequence[int] = ()  # of the rows of empty cells, which are left out but count when rows are numbered
+
+
+def numbered(texts: Iterable[str]) -> tuple[Ints, list[str]]:
+    """Each one's index into the distinct texts, and those as they come."""
+    seen: dict[str, int] = {}
+    codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int32)
+    return codes, list(seen)
 
 
 def tidy(text: str) -> str:

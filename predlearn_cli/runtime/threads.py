@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -74,3 +74,8 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [own[index] if index in own else future.result() for index, future in enumerate(futures)]
     finally:
         calls.clear()  # cancelled entries linger in the pool's queue, and must not keep a fold's arrays alive
+
+
+def together(*steps: Callable[[], Any]) -> list[Any]:
+    """Different jobs side by side, and their results in order."""
+    return in_parallel(lambda step: step(), steps)

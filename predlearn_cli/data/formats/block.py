@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +69,9 @@ class Block:
 
     @cached_property
     def starts(self) -> Ints:
-        return np.append(0, self.ends.ravel() + 1)[:-1].reshape(self.ends.shape)
+        starts = np.zeros_like(self.ends)
+        np.add(self.ends.ravel()[:-1], 1, out=starts.ravel()[1:])
+        return starts
 
     @cached_property
     def lengths(self) -> Ints:
@@ -76,28 +79,32 @@ class Block:
 
     @cached_property
     def initials(self) -> Bytes:
-        return self.codes[self.starts]
+        return self.codes.take(self.starts)
 
-    def texts(self, columns: Bools) -> list[list[str]]:
-        """The cells of the chosen columns, column by column."""
-        count = int(np.count_nonzero(columns))
-        if not count:
-            return []
-        is_chosen = np.repeat(np.tile(columns, len(self)), self.lengths.ravel() + 1)
-        cells = self.codes[is_chosen].tobytes().decode().split("\n")
-        return [cells[j:-1:count] for j in range(count)]
+    def by_column(self, columns: Bools) -> list[bytes]:
+        """The cells of each chosen column, each with its line feed."""
+        lengths = self.lengths.T[columns] + 1  # (columns, rows)
+        ends = np.cumsum(lengths)
+        shifts = np.repeat(self.ends.T[columns].ravel() + 1 - ends, lengths.ravel())
+        content = self.codes.take(np.arange(len(shifts)) + shifts).tobytes()
+        return [content[start:stop] for start, stop in pairwise([0, *np.cumsum(lengths.sum(axis=1)).tolist()])]
 
     def holds(self, spellings: Sequence[str], among: Bools) -> Bools:
         """(rows, width): which of the cells `among` are spelled in one of those ways."""
         cells = np.flatnonzero(among)
         starts, lengths = self.starts.ravel()[cells], self.lengths.ravel()[cells]
         found = np.zeros(among.size, dtype=bool)
-        for spelling in spellings:
+        for spelling in spellings if len(cells) else ():
             wanted = np.frombuffer(spelling.encode(errors="replace"), np.uint8)
             as_long = lengths == len(wanted)
             is_same = self.codes[starts[as_long, None] + np.arange(len(wanted))] == wanted
             found[cells[as_long]] |= is_same.all(axis=1)
         return found.reshape(among.shape)
+
+
+def texts_in(content: bytes) -> list[str]:
+    """Cells that each end in a line feed."""
+    return content.decode().split("\n")[:-1]
 
 
 def _has_other_space(text: str) -> bool:
@@ -109,7 +116,7 @@ def _unpadded(content: bytes) -> bytes:
     if b" " not in content:
         return content
     codes = np.frombuffer(content, np.uint8)
-    spaces = np.flatnonzero(codes == ord(" "))
-    if (codes[spaces - 1] == _END).any() or (codes[spaces + 1] == _END).any():
+    is_space, is_end = codes == ord(" "), codes == _END
+    if is_space[0] or (is_space[1:] & is_end[:-1]).any() or (is_space[:-1] & is_end[1:]).any():
         return b"\n".join([cell.strip(b" ") for cell in content.split(b"\n")])
     return content

@@ -4,25 +4,23 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count, islice
+from itertools import accumulate, islice
 
 import numpy as np
 
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.data.cells import Cells, Reading, name_key, tidy_all
 from predlearn_cli.data.columns.numbers import parse
-from predlearn_cli.data.formats.block import Block, Bytes
+from predlearn_cli.data.formats.block import Block, Bytes, texts_in
+from predlearn_cli.data.formats.converters import ByPython, Converter
 from predlearn_cli.data.formats.layout import HEAD, Layout, named_like_id
-from predlearn_cli.runtime.threads import in_parallel
-
-Converter = Callable[[Block, Bools], Floats]
-"""The values of the chosen cells, correctly rounded; anything elsewhere. A malformed one raises ValueError."""
+from predlearn_cli.runtime.threads import in_parallel, together
 
 LONG_ID = 16  # digits that a float may not hold
 _DIGIT, _SIGN, _MARK, _EXPONENT, _OTHER = (1 << bit for bit in range(5))
-_COMMA_TO_POINT = bytes.maketrans(b",", b".")
 _NUMBER = re.compile(rb"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 BLOCKS_AT_ONCE = 8
+PARALLEL_ROWS = 10_000  # from which a column is worth a thread
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Numbers:
     is_doubtful: Bools  # for a cell such as 1.234, where the mark may separate thousands
 
 
-def read_numbers(block: Block, columns: Bools, mark: str, missing: Sequence[str], convert: Converter) -> Numbers:
+def read_numbers(block: Block, columns: Bools, mark: str, missing: Sequence[str], converter: Converter) -> Numbers:
     """Tries the chosen columns. One with a code such as 007, or a very long whole number, is not plain."""
     kinds = _kinds_in_cells(block, mark)
     is_code = (kinds == _DIGIT) & (block.initials == ord("0")) & (block.lengths > 1)
@@ -44,26 +42,28 @@ def read_numbers(block: Block, columns: Bools, mark: str, missing: Sequence[str]
     is_missing = block.holds(missing, among=~is_number & columns)
     is_plain = columns & (is_number | is_missing).all(axis=0)
     try:
-        values = convert(block, is_number & is_plain)
+        values = converter.numbers(block, is_number & is_plain)
     except ValueError:  # a date such as 2024-01-31 is made of the same characters
         cells = block.content.split(b"\n")[:-1]
         is_number &= np.fromiter(map(_NUMBER.fullmatch, cells), bool).reshape(kinds.shape)
         is_missing = block.holds(missing, among=~is_number & columns)
         is_plain &= (is_number | is_missing).all(axis=0)
-        values = convert(block, is_number & is_plain)
+        values = converter.numbers(block, is_number & is_plain)
     values = np.where(is_number & is_plain, values, np.nan)
     is_plain &= ~np.isinf(values).any(axis=0)
     is_marked = is_number & (kinds & _MARK > 0)
-    is_doubtful = is_marked & (kinds < _EXPONENT) & _may_be_thousands(block, mark, kinds & _SIGN > 0)
+    is_doubtful = is_marked & _may_be_thousands(block, mark, kinds)
     return Numbers(values, is_plain, (is_marked & ~is_doubtful).any(axis=0), is_doubtful.any(axis=0))
 
 
-def _may_be_thousands(block: Block, mark: str, is_signed: Bools) -> Bools:
+def _may_be_thousands(block: Block, mark: str, kinds: Bytes) -> Bools:
     """One to three digits that do not start with 0, the mark, and three more."""
-    found: Bools = block.codes.take(block.ends - 4, mode="clip") == ord(mark)
-    if found.any():
-        digits = block.lengths - 4 - is_signed
-        found &= (digits >= 1) & (digits <= 3) & (block.codes[block.starts + is_signed] != ord("0"))
+    found: Bools = (block.codes.take(block.ends - 4, mode="clip") == ord(mark)) & (kinds < _EXPONENT)
+    cells = np.flatnonzero(found)
+    is_signed = kinds.take(cells) & _SIGN > 0
+    digits = block.lengths.take(cells) - 4 - is_signed
+    leading = block.codes.take(block.starts.take(cells) + is_signed)
+    found.put(cells, (digits >= 1) & (digits <= 3) & (leading != ord("0")))
     return found
 
 
@@ -74,25 +74,6 @@ def _kinds_in_cells(block: Block, mark: str) -> Bytes:
         table[list(characters.encode())] = kind
     kinds = np.frombuffer(block.content.translate(table.tobytes()), np.uint8)
     return np.bitwise_or.reduceat(kinds, block.starts.ravel()).reshape(block.starts.shape)
-
-
-def convert_by_numpy(block: Block, chosen: Bools) -> Floats:
-    cells = np.array(block.content.translate(_COMMA_TO_POINT).split(b"\n")[:-1], dtype=object)
-    values = np.empty(chosen.shape)
-    values[chosen] = cells[chosen.ravel()].astype(float)
-    return values
-
-
-def convert_by_arrow(block: Block, chosen: Bools) -> Floats:
-    """Several times as fast, and on any thread, but it has to be imported."""
-    import pyarrow as pa
-
-    offsets = np.append(0, np.cumsum(block.lengths))
-    content = block.content.translate(_COMMA_TO_POINT, delete=b"\n")
-    validity = np.packbits(chosen, bitorder="little")
-    cells = pa.LargeStringArray.from_buffers(chosen.size, *map(pa.py_buffer, (offsets, content, validity)))
-    _, values = cells.cast(pa.float64()).buffers()  # `to_numpy` would import pandas
-    return np.frombuffer(values, float, chosen.size).reshape(chosen.shape)
 
 
 @dataclass(frozen=True)
@@ -112,7 +93,7 @@ class Bulk:
     layout: Layout
     reading: Reading
     separator: str
-    convert: Converter
+    converter: Converter
 
     def read(self) -> tuple[list[Cells], frozenset[str]]:
         """The columns, and the decimal mark if the plain ones prove it.
@@ -142,7 +123,7 @@ class Bulk:
         matters = np.array([key in labels for key in keys])
         may_name = np.array([not name or named_like_id(name) for name in self.layout.names])
         may_matter = may_name | np.isin(keys, target)
-        for j, texts in zip(np.flatnonzero(may_matter), head.texts(may_matter), strict=True):
+        for j, texts in zip(np.flatnonzero(may_matter), map(texts_in, head.by_column(may_matter)), strict=True):
             if may_name[j] or 2 * len(set(texts)) < HEAD:
                 matters[j] |= any(text and not text.isdecimal() for text in texts)
         return matters
@@ -150,7 +131,7 @@ class Bulk:
     def _likely_mark(self, head: Block, columns: Bools) -> tuple[str, Bools]:
         """The decimal mark under which most of those columns are plain, and which they are."""
         marks = self.reading.decimal or (".," if b"," in head.content else ".")
-        plain = {mark: self._numbers(head, columns, mark, convert_by_numpy).is_plain for mark in marks}
+        plain = {mark: self._numbers(head, columns, mark, ByPython()).is_plain for mark in marks}
         return max(plain.items(), key=lambda item: np.count_nonzero(item[1]))
 
     def _is_settled(self, mark: str, is_proven: bool, columns: list[Cells]) -> bool:
@@ -162,6 +143,8 @@ class Bulk:
 
     def _disputes(self, cells: Cells, mark: str) -> bool:
         """Whether the column may prove the other mark."""
+        if not any(map("".join(cells.spellings or ()).__contains__, ".,")):
+            return False
         missing = self.reading.missing_in(cells.name)
 
         def fits(decimal: str) -> bool:
@@ -171,36 +154,49 @@ class Bulk:
         fitting = list(filter(fits, ".,"))
         return len(fitting) == 1 and fitting != [mark]
 
-    def _numbers(self, block: Block, columns: Bools, mark: str, convert: Converter) -> Numbers:
+    def _numbers(self, block: Block, columns: Bools, mark: str, converter: Converter) -> Numbers:
         # A spelling that is missing in one column alone makes that column spelled, and is dealt with when it is typed.
-        return read_numbers(block, columns, mark, self.reading.missing_in(""), convert)
+        return read_numbers(block, columns, mark, self.reading.missing_in(""), converter)
 
     def _read_once(self, mark: str, as_numbers: Bools) -> _Pass:
         numbers = np.empty((np.count_nonzero(as_numbers), self.most_rows))
-        codes = np.empty((np.count_nonzero(~as_numbers), self.most_rows), dtype=np.int32)
-        spellings: list[dict[str, int]] = [{} for _ in codes]  # each with the first row that has it
+        spelled: list[list[bytes]] = [[] for _ in range(np.count_nonzero(~as_numbers))]  # by column and block
         is_plain = as_numbers.copy()
         proves_mark, is_doubtful = np.zeros((2, len(as_numbers)), dtype=bool)
-        rows = 0
         blocks = self.blocks()
-        while batch := list(islice(blocks, BLOCKS_AT_ONCE)):
-            results = in_parallel(partial(self._numbers, columns=is_plain, mark=mark, convert=self.convert), batch)
-            for block, found in zip(batch, results, strict=True):
-                part = slice(rows, rows + len(block))
-                rows = part.stop
-                numbers[:, part] = found.values.T[as_numbers]
-                for column, known, texts in zip(codes, spellings, block.texts(~as_numbers), strict=True):
-                    column[part] = np.fromiter(map(known.setdefault, texts, count(part.start)), np.int32, len(texts))
+
+        def cut_batch() -> list[Block]:
+            return list(islice(blocks, BLOCKS_AT_ONCE))
+
+        def read(block: Block, first_row: int) -> tuple[Numbers, list[bytes]]:
+            found = self._numbers(block, is_plain, mark, self.converter)
+            numbers[:, first_row : first_row + len(block)] = found.values.T[as_numbers]
+            return found, block.by_column(~as_numbers)
+
+        rows = 0
+        batch = cut_batch()
+        while batch:
+            *first_rows, rows = accumulate(map(len, batch), initial=rows)
+            batch, *results = together(
+                cut_batch, *(partial(read, *each) for each in zip(batch, first_rows, strict=True))
+            )
+            for found, contents in results:
                 is_plain &= found.is_plain
                 proves_mark |= found.proves_mark
                 is_doubtful |= found.is_doubtful
-        columns = self._columns(as_numbers, numbers[:, :rows], codes[:, :rows], spellings)
-        return _Pass(columns, is_plain, proves_mark, is_doubtful)
+                for pieces, content in zip(spelled, contents, strict=True):
+                    pieces.append(content)
+        return _Pass(self._columns(as_numbers, numbers[:, :rows], spelled), is_plain, proves_mark, is_doubtful)
 
-    def _columns(self, as_numbers: Bools, numbers: Floats, codes: Ints, spellings: list[dict[str, int]]) -> list[Cells]:
+    def _columns(self, as_numbers: Bools, numbers: Floats, spelled: list[list[bytes]]) -> list[Cells]:
+        def coded(pieces: list[bytes]) -> tuple[Ints, list[str]]:
+            content = b"".join(pieces)
+            pieces.clear()  # frees a column's text as its codes take its place
+            return self.converter.codes(content)
+
         extremes = zip(np.fmin.reduce(numbers, axis=1).tolist(), np.fmax.reduce(numbers, axis=1).tolist(), strict=True)
         plain = zip(numbers, extremes, strict=True)
-        spelled = zip(codes, spellings, strict=True)
+        others = iter(in_parallel(coded, spelled) if numbers.shape[1] >= PARALLEL_ROWS else map(coded, spelled))
         columns = []
         for j, is_plain in enumerate(as_numbers):
             name = self.layout.column_name(j)
@@ -209,8 +205,6 @@ class Bulk:
                 values, ends = next(plain)
                 columns.append(Cells(name, values, unnamed=unnamed, extremes=ends))
             else:
-                first_rows, known = next(spelled)
-                is_first = first_rows == np.arange(len(first_rows))
-                values = (np.cumsum(is_first, dtype=np.int32) - 1)[first_rows]
-                columns.append(Cells(name, values, tidy_all(known), unnamed=unnamed))
+                codes, spellings = next(others)
+                columns.append(Cells(name, codes, tidy_all(spellings), unnamed=unnamed))
         return columns

@@ -17,7 +17,8 @@ from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Ints
 from predlearn_cli.data.cells import Reading, Sheet
 from predlearn_cli.data.formats.block import Block
-from predlearn_cli.data.formats.bulk import Bulk, convert_by_arrow, convert_by_numpy
+from predlearn_cli.data.formats.bulk import Bulk
+from predlearn_cli.data.formats.converters import ByArrow, ByPython
 from predlearn_cli.data.formats.dialect import MAX_LINE, find_separator, split
 from predlearn_cli.data.formats.header import Row
 from predlearn_cli.data.formats.layout import HEAD, ROW_NAMES, Layout, blank_sheet, filled_rows, find_layout, is_filled
@@ -75,8 +76,8 @@ def read_delimited(source: Source, reading: Reading) -> Sheet:
     if not layout.has_filled_rows or not any(body.blocks()):
         deque(body.blocks(), maxlen=0)
         return blank_sheet(layout, body.empty_rows())
-    convert = convert_by_arrow if source.survey.size >= LARGE_BYTES else convert_by_numpy
-    columns, decimals = Bulk(body.blocks, most_rows, layout, reading, separator, convert).read()
+    converter = ByArrow() if source.survey.size >= LARGE_BYTES else ByPython()
+    columns, decimals = Bulk(body.blocks, most_rows, layout, reading, separator, converter).read()
     return Sheet(
         columns,
         lines=np.concatenate(body.lines),

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from predlearn_cli.data.formats.delimited import read_delimited
 from predlearn_cli.data.formats.images import is_idx, labels_beside, picture_files, read_idx, read_pictures
 from predlearn_cli.data.formats.source import CHUNK, STANDARD_INPUT, Source, open_zip, printable
 from predlearn_cli.data.table import Table
-from predlearn_cli.runtime.threads import in_parallel
+from predlearn_cli.runtime.threads import together
 
 Reader = Callable[[Source, Reading], Sheet]
 
@@ -76,8 +77,8 @@ def read_table(path: str, reading: Reading, key: str = "dataset") -> Table:
         return source.survey.text_hashes if is_text else {"sha256": source.survey.sha256}
 
     # Hashing leaves the interpreter free, so it goes on beside the reading.
-    steps: list[Callable[[], Any]] = [lambda: read(source, reading), fingerprint]
-    sheet, hashes = in_parallel(lambda step: step(), steps) if is_large else [step() for step in steps]
+    steps: list[Callable[[], Any]] = [partial(read, source, reading), fingerprint]
+    sheet, hashes = together(*steps) if is_large else [step() for step in steps]
     if read is read_idx and (labels := labels_beside(path)):
         hashes["labels_sha256"] = Source(str(labels)).survey.sha256
     if is_text and not reading.encoding and codecs.lookup(source.survey.encoding).name == "cp1252":
