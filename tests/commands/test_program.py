@@ -17,7 +17,7 @@ from predlearn_cli.commands.main import app
 PROGRAM = [sys.executable, "-m", "predlearn_cli"]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["nested-cv", "haberman"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["list"], ["nested-cv", "haberman"]])
 def test_small_runs_load_no_heavy_library(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *PROGRAM[1:], *arguments], capture_output=True, text=True, check=True

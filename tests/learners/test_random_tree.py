@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeRegressor
 
 from predlearn_cli.learners.trees.ensemble import Ensemble
-from predlearn_cli.learners.trees.random_tree import Limits, Rows, grow, packed
+from predlearn_cli.learners.trees._random_tree import Limits, Rows, grow, packed
 
 
 def table():
@@ -47,5 +47,5 @@ def test_scarce_leaves_go_where_the_error_is():
 
 def test_it_loads_where_compiled_code_cannot_be_kept():
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    script = "from predlearn_cli.learners.trees.random_tree import grow; print(grow.stats.cache_path)"
+    script = "from predlearn_cli.learners.trees._random_tree import grow; print(grow.stats.cache_path)"
     assert subprocess.check_output([sys.executable, "-c", script], env=nowhere, text=True).strip() == "None"

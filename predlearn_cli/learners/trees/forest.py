@@ -97,7 +97,7 @@ class Forest(EnsembleLearner):
 
     def _grown(self, training: Training, bins: Bins, binned: Ints, count: int) -> tuple[Ensemble, Floats]:
         """With its splits' gains. Each tree has a random stream of its own, and so depends on no other."""
-        from predlearn_cli.learners.trees import random_tree
+        from predlearn_cli.learners.trees import _random_tree as random_tree
 
         rows, features = binned.shape
         words = random_tree.packed(binned)

@@ -4,6 +4,7 @@ Most of its nodes hold a handful of rows, which suits neither NumPy's whole arra
 leaf. So these are plain loops, which Numba compiles on first use. Indices are unsigned where that saves it a check.
 
 Nodes and levels are put in order in single precision, so that those which differ only by rounding tie.
+The underscore in this file's name keeps the registry from importing it, and Numba with it.
 """
 
 import heapq
