@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.dataset import Dataset

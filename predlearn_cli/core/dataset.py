@@ -1,12 +1,12 @@
 """The rows that an experiment runs on."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.rows import Rows

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Dataset, Task
 from predlearn_cli.core.description import CoefficientErrors, CoefficientPath, Description, Node, TermCurve

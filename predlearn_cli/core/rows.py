@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints
 
 

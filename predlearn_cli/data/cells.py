@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints
 
 FIRST_MISSING = ("", "?", "NA", "N/A", "NaN", "n/a", "nan", "NAN")  # of a stored model that lists no others

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted, listing, suggest
 from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.dataset import UNSEEN, Feature

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted, suggest
 from predlearn_cli.core.arrays import Bools, Ints
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key

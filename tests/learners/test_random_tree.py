@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeRegressor
 
-from predlearn_cli.learners.trees.ensemble import Ensemble
 from predlearn_cli.learners.trees._random_tree import Limits, Rows, grow, packed
+from predlearn_cli.learners.trees.ensemble import Ensemble
 
 
 def table():

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import InitVar, dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import UNSEEN, Feature
 from predlearn_cli.core.features.screening import Screening

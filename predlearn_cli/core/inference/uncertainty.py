@@ -6,10 +6,10 @@ The constants are empirical: benchmarks/intervals/scenarios.py has the problems 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Bools, Floats, Ints, cross_table, effective_count
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference.intervals import (

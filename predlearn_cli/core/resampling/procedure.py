@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats, root_weighted
 from predlearn_cli.core.blending import blend_weights, deviance_blend_weights

@@ -2,11 +2,12 @@
 
 import heapq
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted
 from predlearn_cli.core.arrays import Floats, Ints, cross_table
 from predlearn_cli.core.dataset import Dataset

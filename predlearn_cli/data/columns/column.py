@@ -5,11 +5,11 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted, listing
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key, spell

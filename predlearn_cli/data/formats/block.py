@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Bools, Ints
 from predlearn_cli.data.formats.dialect import SPACES
 

@@ -7,12 +7,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import TextIO
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Ints
 from predlearn_cli.data.cells import Reading, Sheet

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, zip_longest
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.data.cells import MISSING, Reading, name_key, tidy
 from predlearn_cli.data.columns.numbers import is_number

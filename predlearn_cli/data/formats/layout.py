@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted
 from predlearn_cli.data.cells import MISSING, Cells, Reading, Sheet, name_key, tidy
 from predlearn_cli.data.columns.numbers import is_number

@@ -11,12 +11,13 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import MAX_CELLS
 

@@ -6,10 +6,10 @@ An ordinary category shifts the target too, so it is the layout that tells the t
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.data.grouping.finding import Dependence
 from predlearn_cli.data.grouping.identifiers import (

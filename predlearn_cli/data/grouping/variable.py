@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.data.columns.column import Column

@@ -1,11 +1,11 @@
 """Natural cubic splines, and the columns of an additive model: in a basis whose penalty is diagonal."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
 from predlearn_cli.core.features.encoding import Encoding
 from predlearn_cli.runtime.threads import in_parallel

@@ -1,10 +1,10 @@
 """Negative log-likelihoods of linear scores, with the gradients and Hessians that Newton's method needs."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints, row_blocks, summed
 from predlearn_cli.core.families import ClassFamily, Family, sigmoid
 from predlearn_cli.core.target import Target

@@ -7,12 +7,12 @@ Each expansion can `expand` inputs to its columns, give those columns' `names`, 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import MAX_CELLS, PIECE_CELLS, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import Dataset

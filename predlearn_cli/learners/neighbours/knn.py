@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted
 from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Dataset, Task

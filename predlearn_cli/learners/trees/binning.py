@@ -6,10 +6,10 @@ levels slowly, and a byte holds few, so such a category gains a number: its leve
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.learner import Training
 from predlearn_cli.learners.trees.bins import MOST_BINS, Bins, even_cuts, level_bins, level_codes, number_bins

@@ -4,12 +4,12 @@ Bins keep only the order of numbers, so no offset or scale costs digits.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints
 
 GAP = 0

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from predlearn_cli.base.archive import stored
+from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
 from predlearn_cli.learners.trees.bins import BYTE
 
