@@ -28,7 +28,7 @@ from predlearn_cli.experiments import fit as fitting
 from predlearn_cli.experiments import verify as verifying
 from predlearn_cli.experiments.cv import cross_validate
 from predlearn_cli.experiments.gates import Gates
-from predlearn_cli.experiments.nested import assess, with_final_model
+from predlearn_cli.experiments.nested import assess
 from predlearn_cli.experiments.predict import Answers
 from predlearn_cli.experiments.results import Result
 from predlearn_cli.experiments.scoring import prepare_scoring, score
@@ -103,7 +103,7 @@ def nested_cv(
         if save:
             fitting.refuse_unsavable(experiment.procedure.candidates)
         assessed = assess(experiment, runner, importance, trials, delivers=final)
-        result = NestedCvResult.of(gates.apply(with_final_model(assessed, runner) if final else assessed))
+        result = NestedCvResult.of(gates.apply(assessed))
     if save:
         result.model.save(save)
     if predictions:

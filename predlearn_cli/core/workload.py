@@ -1,5 +1,6 @@
 """What fitting some candidates to some rows asks of whatever runs it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -23,16 +24,17 @@ class Fitting:
 
     @property
     def is_compiled(self) -> bool:
-        """One such learner is enough, as those take the longest."""
-        return any(self._cells >= learner.compiled_from_cells for learner in self._learners)
+        """One such learner is enough, as those take the longest; unless another is interpreted at any size."""
+        return self._has_compiled and all(learner.compiled_from_cells < math.inf for learner in self._learners)
 
     @property
     def suits_threads(self) -> bool:
-        return self.is_compiled or self._cells >= SMALL_CELLS
+        return self._has_compiled or self._cells >= SMALL_CELLS
 
     @property
     def takes_turns(self) -> bool:
-        return self._encodes and self._cells > LARGE_CELLS
+        """Never with trees, which cannot share out one fit."""
+        return not any(learner.raw_inputs for learner in self._learners) and self._cells > LARGE_CELLS
 
     @property
     def task_bytes(self) -> int:
@@ -52,6 +54,10 @@ class Fitting:
     @property
     def _learners(self) -> list[Learner]:
         return [each.learner for each in self.candidates]
+
+    @property
+    def _has_compiled(self) -> bool:
+        return any(self._cells >= learner.compiled_from_cells for learner in self._learners)
 
     @property
     def _encodes(self) -> bool:

@@ -3,7 +3,8 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -17,7 +18,7 @@ from predlearn_cli.core.notices import Notice
 from predlearn_cli.core.record_fields import hidden
 from predlearn_cli.core.resampling.criteria import GRID_EDGE
 from predlearn_cli.core.resampling.nested import OVERALL, Nesting, OuterFold
-from predlearn_cli.core.resampling.validation import Validation
+from predlearn_cli.core.workload import Fitting
 from predlearn_cli.diagnostics import cautions
 from predlearn_cli.diagnostics.cautions import Skill
 from predlearn_cli.diagnostics.leaks import leaks, too_good
@@ -95,7 +96,6 @@ class Assessment(ExperimentResult):
     candidates: Sequence[Assessed]
     held_out: HeldOutRows = hidden()
     reuses_folds: bool = hidden()  # whether the inner folds were the other outer folds
-    begun: Sequence[Validation] = hidden()  # of the selection on all rows
     differences: Sequence[Difference] | None = None
     comparison: Comparison | None = None
     blend_gain: Difference | None = None  # the best simple candidate's error less the blend's
@@ -122,7 +122,7 @@ class Assessment(ExperimentResult):
 def assess(
     experiment: Experiment, runner: Runner, importance: bool = False, trials: int | None = None, delivers: bool = False
 ) -> Assessment:
-    """`delivers` says that a fit on all rows follows, which is then to be given the result's `begun`."""
+    """`delivers` adds the final model: the procedure that is assessed, run on all rows."""
     experiment = experiment.scored_by(experiment.config.outer)
     study, procedure = experiment.study, experiment.procedure
     data = study.data
@@ -131,9 +131,7 @@ def assess(
         candidate.completed(data, procedure.seed)
     outer = experiment.config.outer.make(data, procedure.seed)
     nesting = Nesting(procedure, outer, importance, experiment.target_logged)
-    if delivers:
-        nesting = nesting.serving_final_fit(data)
-    by_name = nesting.run(data, runner)
+    by_name, final = _with_final_model(experiment, nesting, runner) if delivers else (nesting.run(data, runner), None)
     tested = {name: Tested.of_folds(data, folds, procedure.loss) for name, folds in by_name.items()}
     evaluations = {name: evaluate(each) for name, each in tested.items()}
     baseline = experiment.baseline(outer.scored)
@@ -148,6 +146,9 @@ def assess(
     warnings += delivered.heavy_tail
     if errors := [each.metrics.rmse for each in entries.values() if isinstance(each.metrics, RegressionMetrics)]:
         warnings += too_good(study, min(errors) ** 2)
+    if final:
+        told = {each.code for each in warnings} - {"heavy-tail"}  # a test file has a tail of its own
+        warnings += [each for each in final.warnings if each.code not in told]
     overall = entries.pop(OVERALL, None)
     differences = [_difference(a, b, tested) for a, b in combinations(entries, 2)]
     held_out = {name: each.held_out for name, each in tested.items()}
@@ -162,22 +163,28 @@ def assess(
             study, outer, experiment.config.outer.column, held_out, experiment.without_probabilities, smearing
         ),
         reuses_folds=nesting.reuses_folds(data),
-        begun=nesting.final_validations(by_name),
         differences=differences or None,
         comparison=_comparison(list(entries.values()), differences) if differences else None,
         blend_gain=_blend_gain(experiment, entries, tested),
         overall=overall,
         subgroups=subgroups_of(delivered.tested, experiment.by),
         trials=over_samples,
+        final=final,
     )
 
 
-def with_final_model(result: Assessment, runner: Runner) -> Assessment:
-    """The procedure that was assessed, run on all rows, and scored on the test file if there is one."""
-    final = fit(result.experiment, runner, intervals=True, begun=result.begun)
-    told = {each.code for each in result.warnings} - {"heavy-tail"}  # a test file has a tail of its own
-    further = [each for each in final.warnings if each.code not in told]
-    return replace(result, final=final, warnings=[*result.warnings, *further])
+def _with_final_model(
+    experiment: Experiment, nesting: Nesting, runner: Runner
+) -> tuple[dict[str, list[OuterFold]], Fitted]:
+    data, procedure = experiment.study.data, experiment.procedure
+    deliver = partial(fit, experiment, intervals=True)
+    if procedure.splitter.holdout and not procedure.splitter.is_outer:
+        # With no folds to share out, it would leave all cores but one idle.
+        delivered = runner.meanwhile(deliver, Fitting(procedure.candidates, data))
+        return nesting.run(data, runner), delivered()
+    nesting = nesting.serving_final_fit(data)
+    by_name = nesting.run(data, runner)
+    return by_name, deliver(runner, begun=nesting.final_validations(by_name))
 
 
 def _assessed(

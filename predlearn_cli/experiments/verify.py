@@ -16,7 +16,7 @@ from predlearn_cli.experiments.cv import cross_validate
 from predlearn_cli.experiments.describe import describe
 from predlearn_cli.experiments.fit import fit
 from predlearn_cli.experiments.learning import learning_curves
-from predlearn_cli.experiments.nested import assess, with_final_model
+from predlearn_cli.experiments.nested import assess
 from predlearn_cli.experiments.positive import affirmative_class
 from predlearn_cli.experiments.predict import predict
 from predlearn_cli.experiments.predictor import load_predictor
@@ -158,8 +158,7 @@ def _rerun(old: Record, config: Config, runner: Runner, folder: Path) -> Result:
     if command == "learning":
         return learning_curves(experiment, runner)
     if command == "nested-cv":
-        assessed = assess(experiment, runner, "importance" in _first_candidate(old), trials, "final" in old)
-        return with_final_model(assessed, runner) if "final" in old else assessed
+        return assess(experiment, runner, "importance" in _first_candidate(old), trials, "final" in old)
     return cross_validate(experiment, runner, command, trials)
 
 

@@ -1,12 +1,15 @@
 """Choosing where each batch of tasks runs, with progress and resuming."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from predlearn_cli.runtime import threads
 from predlearn_cli.runtime.local import LocalWorkers
 from predlearn_cli.runtime.memory import free_bytes
 from predlearn_cli.runtime.progress import Progress
-from predlearn_cli.runtime.runner import Runner, Task, Workload
+from predlearn_cli.runtime.runner import IN_PLACE, Runner, Task, Workload
 from predlearn_cli.runtime.workers import Workers
 
 if TYPE_CHECKING:  # a small run imports none of these
@@ -29,6 +32,7 @@ class Dispatcher(Runner):
         self.checkpoints = checkpoints
         self.progress = progress
         self.processes: Processes | None = None
+        self.background: list[Future[Any]] = []
 
     def run(self, tasks: Sequence[Task[R]], workload: Workload) -> list[R]:
         done: dict[int, R] = self.checkpoints.begin(len(tasks), workload) if self.checkpoints else {}
@@ -48,6 +52,13 @@ class Dispatcher(Runner):
                 finish(index, task(workload.data))
         return [done[index] for index in range(len(tasks))]
 
+    def meanwhile(self, work: Callable[[Runner], R], workload: Workload) -> Callable[[], R]:
+        """A cluster and checkpoints take one batch after another."""
+        if self.dask or self.checkpoints or not workload.suits_threads or self._at_once(2, workload) < 2:
+            return super().meanwhile(work, workload)
+        self.background.append(threads.start(partial(work, IN_PLACE)))
+        return self.background[-1].result
+
     def close(self) -> None:
         if self.processes:
             self.processes.close()
@@ -57,10 +68,15 @@ class Dispatcher(Runner):
         if self.dask and tasks:
             self.dask.prepare(workload)
             return self.dask
-        if min(self.jobs, tasks) < 2 or workload.takes_turns:
+        at_once = self._at_once(tasks + len(self.background), workload)
+        if min(at_once, tasks) < 2:
             return None
-        at_once = _within_memory(min(self.jobs, tasks), workload.task_bytes)
-        return LocalWorkers(workload, at_once, lambda: self._processes(workload)) if at_once > 1 else None
+        return LocalWorkers(workload, at_once, lambda: self._processes(workload), self.background)
+
+    def _at_once(self, tasks: int, workload: Workload) -> int:
+        if min(self.jobs, tasks) < 2 or workload.takes_turns:
+            return 1
+        return _within_memory(min(self.jobs, tasks), workload.task_bytes)
 
     def _processes(self, workload: Workload) -> "Processes":
         if self.processes is None:

@@ -1,7 +1,7 @@
 """Using this machine's cores: threads, and processes for a long batch whose time goes to the interpreter."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -19,10 +19,17 @@ WORTH_PROCESSES_SECONDS = 3.0  # the work left that repays starting them
 
 
 class LocalWorkers(Workers):
-    def __init__(self, workload: Workload, most: int, get_processes: Callable[[], "Processes"]) -> None:
-        """At `most` so many tasks run at once. `get_processes` gives the run's pool, which outlives the batch."""
+    def __init__(
+        self,
+        workload: Workload,
+        most: int,
+        get_processes: Callable[[], "Processes"],
+        others: Sequence[Future[Any]] = (),
+    ) -> None:
+        """At `most` so many tasks run at once, `others` included. The pool from `get_processes` outlives the batch."""
         self.workload = workload
         self.most = most
+        self.others = others
         self.get_processes = get_processes
         # A task cannot leave its thread, so few start there if processes may take over.
         self.threads = most if workload.is_compiled else 2 if workload.suits_threads else 1
@@ -38,9 +45,10 @@ class LocalWorkers(Workers):
         return self.rehearsal is not None and self.rehearsal.done() and self.rehearsal.result()
 
     def has_room(self) -> bool:
+        others = sum(not each.done() for each in self.others)
         if self.uses_processes:
-            return len(self.on_processes) < min(self.most, self.get_processes().count)
-        return len(self.on_threads) < self.threads
+            return len(self.on_processes) + others < min(self.most, self.get_processes().count)
+        return len(self.on_threads) + others < self.threads
 
     def submit(self, task: Task[Any]) -> Future[Any]:
         if self.uses_processes:

@@ -1,10 +1,12 @@
 """The seam through which folds, candidates and trials reach whatever runs them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from predlearn_cli.runtime.threads import in_parallel
 
+T = TypeVar("T")
 R = TypeVar("R")
 Task = Callable[[Any], R]
 """Takes its workload's data. It must pickle, and its result must be a `@stored` value."""
@@ -40,13 +42,22 @@ class Workload(Protocol):
         """Objects whose state and code the results depend on."""
 
 
+def for_each(work: Callable[[T], R], items: Sequence[T], workload: Workload) -> list[R]:
+    """In this process: on idle threads if the workload suits them, and otherwise in turn."""
+    if workload.suits_threads and not workload.takes_turns:
+        return in_parallel(work, items)
+    return [work(item) for item in items]
+
+
 class Runner:
     """Runs tasks in this process. A subclass adds other processes, Dask, progress and resuming."""
 
     def run(self, tasks: Sequence[Task[R]], workload: Workload) -> list[R]:
-        if workload.suits_threads and not workload.takes_turns:
-            return in_parallel(lambda task: task(workload.data), tasks)
-        return [task(workload.data) for task in tasks]
+        return for_each(lambda task: task(workload.data), tasks, workload)
+
+    def meanwhile(self, work: Callable[["Runner"], R], workload: Workload) -> Callable[[], R]:
+        """Gives a function for the result of `work`, which may go on beside later batches, or wait to be asked for."""
+        return partial(work, self)
 
 
 IN_PLACE = Runner()

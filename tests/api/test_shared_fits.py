@@ -8,7 +8,6 @@ from pytest import approx
 import predlearn
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.resampling import nested
-from predlearn_cli.experiments.fit import fit
 from predlearn_cli.experiments.nested import assess
 from predlearn_cli.runtime.runner import IN_PLACE
 
@@ -57,7 +56,7 @@ def test_sharing_equals_refitting(frame, case, monkeypatch):
 
     def whole_job():
         assessed = assess(experiment, IN_PLACE, delivers=True)
-        fitted = fit(experiment, IN_PLACE, begun=assessed.begun)
+        fitted = assessed.final
         errors = [[fold.inner_error, fold.test_error] for fold in assessed.delivered.folds]
         figures = [*np.ravel(errors), *assessed.delivered.interval, fitted.cv_error, fitted.train_error]
         return figures, [assessed.delivered.selected, assessed.warnings, fitted.params, fitted.warnings]
@@ -79,7 +78,7 @@ def test_the_whole_job_takes_sixteen_fits(frame, monkeypatch):
     experiment = predlearn.fit(frame, learner="tree", **SHARED).experiment
     fits, plain = [], Candidate.fit
     monkeypatch.setattr(Candidate, "fit", lambda *given, **named: fits.append(1) or plain(*given, **named))
-    fit(experiment, IN_PLACE, intervals=True, begun=assess(experiment, IN_PLACE, delivers=True).begun)
+    assess(experiment, IN_PLACE, delivers=True)
     assert len(fits) == 16
 
 

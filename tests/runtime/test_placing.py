@@ -46,6 +46,7 @@ def test_memory_is_judged_by_the_encoded_width():
     wide = table(40_000, 4_000)
     assert threads_used(wide, "ridge") == threads_used(wide, runner=IN_PLACE) == 1
     assert threads_used(wide, "naive-bayes") > 1  # it takes the codes as they are
+    assert not fitting(wide, "ridge", "boosting").takes_turns
     assert threads_used(table(40_000, 10), "ridge") == 4
 
 
@@ -57,7 +58,13 @@ def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
 
 @pytest.mark.parametrize(
     ("rows", "learners", "threads"),
-    [(500, ["ridge"], 1), (50_000, ["ridge"], 2), (500, ["forest"], 4), (500, ["ridge", "forest"], 4)],
+    [
+        (500, ["ridge"], 1),
+        (50_000, ["ridge"], 2),
+        (500, ["forest"], 4),
+        (500, ["ridge", "forest"], 4),
+        (500, ["network", "forest"], 2),
+    ],
 )
 def test_threads_go_by_what_the_learners_declare(rows, learners, threads):
     assert local.LocalWorkers(fitting(table(rows), *learners), 4, None).threads == threads
@@ -74,6 +81,36 @@ def test_processes_start_only_for_long_work_in_the_interpreter(monkeypatch, lear
     with Execution(jobs=4).cores():
         workers.run(dict.fromkeys(range(100), len), lambda index, result: done.append(result))
     assert done == [500] * 100 and bool(asked) == wants_processes
+
+
+def test_work_goes_on_beside_a_batch_and_takes_one_of_its_cores():
+    batch_done, running, most = threading.Event(), [], []
+
+    def task(data):
+        running.append(1)
+        time.sleep(0.02)
+        most.append(len(running))
+        running.pop()
+
+    workload = fitting(table(500), "forest")
+    with Execution(jobs=3).runner() as runner:
+        began = threading.Event()
+        result = runner.meanwhile(lambda _: began.set() or batch_done.wait(10), workload)
+        assert began.wait(10)
+        runner.run([task] * 8, workload)
+        batch_done.set()
+        assert result() and max(most) == 2
+
+
+@pytest.mark.parametrize("resumes", [False, True])
+def test_with_one_core_or_checkpoints_it_waits_its_turn(resumes, tmp_path):
+    with (Execution(jobs=2, resume=tmp_path) if resumes else Execution(jobs=1)).runner() as runner:
+        assert runner.meanwhile(lambda given: given, fitting(table(500), "forest"))() is runner
+
+
+def test_a_final_model_made_meanwhile_is_the_same(cli):
+    arguments = ["nested-cv", "mixture-forest", "--set", "cv={holdout: 0.3}", "--save", "model.npz", "--jobs"]
+    assert cli.record(*arguments, 1) == cli.record(*arguments, 2)
 
 
 def test_the_earliest_task_s_error_is_the_one_reported():

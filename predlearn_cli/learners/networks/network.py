@@ -82,6 +82,7 @@ class Network(Learner):
     tasks = ("regression", "classification")
     axis = Option("epochs", int, "passes over the rows", low=1, high=100_000, simpler="low")
     takes_weights = True
+    compiled_from_cells = np.inf  # its batches are small at any size
 
     units: int | None = option(
         int, None, "in each hidden layer; by default 64 to 192, more with more rows", low=1, high=4096, simpler="low"
