@@ -85,8 +85,9 @@ class Block:
         """The cells of each chosen column, each with its line feed."""
         lengths = self.lengths.T[columns] + 1  # (columns, rows)
         ends = np.cumsum(lengths)
-        shifts = np.repeat(self.ends.T[columns].ravel() + 1 - ends, lengths.ravel())
-        content = self.codes.take(np.arange(len(shifts)) + shifts).tobytes()
+        places = np.repeat((self.ends.T[columns].ravel() + 1 - ends).astype(np.int32), lengths.ravel())
+        places += np.arange(len(places), dtype=np.int32)
+        content = self.codes.take(places).tobytes()
         return [content[start:stop] for start, stop in pairwise([0, *np.cumsum(lengths.sum(axis=1)).tolist()])]
 
     def holds(self, spellings: Sequence[str], among: Bools) -> Bools:
