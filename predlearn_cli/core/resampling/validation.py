@@ -121,7 +121,9 @@ class Validation:
         size = len(self.candidate.grid)
         scored = self.folds.scored
         cells = size * len(scored) * max(1, len(data.classes) / 4)
-        return Scorer(self.loss.over(data.target.take(scored)), size, keep and (size == 1 or cells <= MAX_KEPT_CELLS))
+        # What is not kept takes a second pass, which is dear where every fold is refitted.
+        has_room = size == 1 or cells <= MAX_KEPT_CELLS or (cells <= 4 * MAX_KEPT_CELLS and self.refits(data))
+        return Scorer(self.loss.over(data.target.take(scored)), size, keep and has_room)
 
     def _has_no_shortcuts(self, data: Dataset) -> bool:
         """No shortcut sees a whole fold at once, fits by a log link, or learns censoring weights anew."""
