@@ -4,7 +4,6 @@ In 3.11, all instances of a class share one lock for it, so folds on several thr
 """
 
 import functools
-from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +11,7 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):
-        def __init__(self, function):
-            super().__init__(function)
-            self.lock = nullcontext()
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return instance.__dict__.setdefault(self.attrname, self.func(instance))

@@ -35,6 +35,8 @@ def table_width(rows: Sequence[Row]) -> int:
 def may_be_note(cells: list[str], width: int) -> bool:
     """Whether the row is too bare or too wordy for a table of that width. A note's commas may cut it into cells."""
     filled = _filled(cells)
+    if len(cells) == width and len(filled) > 2 and not _NOTE_MARK.match(filled[0]):  # most rows, unparsed
+        return False
     numbers = sum(map(is_number, filled))
     if width < 2 or numbers == len(filled):
         return False
