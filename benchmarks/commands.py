@@ -156,6 +156,19 @@ def write_unused(file):
     frame.to_csv(file, index=False)
 
 
+def write_mixed(file):
+    import pandas as pd
+
+    x, y = linear(500_000, 8)
+    frame = pd.DataFrame(x.round(4)).add_prefix("x")
+    stream = np.random.default_rng(1)
+    for levels in (3, 6, 12, 40):
+        codes = stream.integers(levels, size=len(y))
+        frame[f"of {levels}"] = np.array([f"level {code}" for code in range(levels)])[codes]
+        y += stream.normal(size=levels)[codes]
+    frame.assign(y=y.round(4)).to_csv(file, index=False)
+
+
 def write_categories(file):
     stream = np.random.default_rng(0)
     codes = stream.integers(4, size=(20_000, 8))
@@ -335,6 +348,13 @@ WORKLOADS = {
         config("rows.csv", "ridge", penalties(1e-2, 1e5, 15)),
         "pandas and RidgeCV",
         CSV + SCALED + RIDGE_CV.replace("50", "15"),
+    ),
+    "mixed": Workload(
+        "ridge, 500,000 rows of 8 numbers and 4 categories from CSV, 15 λ, 5 folds",
+        write_mixed,
+        config("rows.csv", "ridge", penalties(1e-2, 1e5, 15)),
+        "pandas and RidgeCV",
+        CSV + "x = pd.get_dummies(x, dtype=float)" + SCALED + RIDGE_CV.replace("50", "15"),
     ),
     "unused": Workload(
         "ridge, 300,000 × 10 from CSV with an unused id, note and date, 15 λ, 5 folds",

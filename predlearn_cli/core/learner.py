@@ -215,6 +215,7 @@ class Learner(ABC):
     takes_weights = False  # True: its fits and shortcuts follow `Training.weights`
     takes_log_link = False  # True: it fits any `Training.family`, and predicts for one unit of exposure
     takes_frame = False  # True: the user's own cells too, as `training.inputs.frame`
+    moments_take_levels = False  # True: `by_moments` is asked of tables with categories too
     # From this many cells, its time goes to compiled code, so that threads serve as well as processes.
     compiled_from_cells: ClassVar[float] = 200_000
     any_grid_key: ClassVar[bool] = False  # True: `grid_option` accepts keys that are not declared
@@ -259,7 +260,7 @@ class Learner(ABC):
         return None
 
     def by_moments(self, data: Dataset, values: Sequence[Any], preprocess: Preprocess) -> MomentFitter | None:
-        """Asked only of numeric data, and used only if it has no gaps."""
+        """Asked only of numeric data, unless `moments_take_levels`. It is used only if no number is missing."""
         return None
 
     # What configs and grids need to know.

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from predlearn_cli.core.arrays import PIECE_CELLS, Floats, row_blocks, summed, weights_at
+from predlearn_cli.core.arrays import PIECE_CELLS, Floats, Ints, row_blocks, summed, weights_at
 from predlearn_cli.runtime.threads import in_parallel
 
 
@@ -68,6 +68,11 @@ class Moments:
         origin, low, high = ((point - offset) * factor for point in (self.origin, self.low, self.high))
         scatter = self.scatter * np.outer(factor, factor)
         return Moments(self.count, self.total, origin, self.shift * factor, scatter, low, high)
+
+    def take(self, columns: Ints) -> "Moments":
+        """The cross moments of those columns."""
+        origin, shift, low, high = (each[columns] for each in (self.origin, self.shift, self.low, self.high))
+        return Moments(self.count, self.total, origin, shift, self.scatter[np.ix_(columns, columns)], low, high)
 
     def normalised(self) -> "Moments":
         """As if the weights' mean were 1."""

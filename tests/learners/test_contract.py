@@ -32,6 +32,7 @@ each_learner = pytest.mark.parametrize("subject", {each.learner: each for each i
 @pytest.fixture(autouse=True)
 def shortcuts_for_small_tables_too(monkeypatch):
     monkeypatch.setattr("predlearn_cli.learners.linear.polynomial.MANY_ROWS", 0)
+    monkeypatch.setattr("predlearn_cli.core.resampling.fold_moments.LEAST_ROWS_WITH_LEVELS", 0)
 
 
 def test_every_learner_and_task_is_a_subject():

@@ -7,7 +7,7 @@ import numpy as np
 
 from predlearn_cli.base.archive import stored
 from predlearn_cli.base.caching import cached_property
-from predlearn_cli.core.arrays import Bools, Floats, Ints
+from predlearn_cli.core.arrays import PIECE_CELLS, Bools, Floats, Ints, row_blocks
 from predlearn_cli.core.dataset import UNSEEN, Feature
 from predlearn_cli.core.features.screening import Screening
 from predlearn_cli.core.features.step import Step
@@ -103,19 +103,20 @@ class _Indicators:
     """Looks up each cell's indicator, so that the work does not grow with the number of levels."""
 
     def __init__(self, encoding: Encoding) -> None:
-        self.inputs = np.flatnonzero(~encoding.is_number)
-        sources = encoding.source[self.inputs]
-        self.columns, first = np.unique(sources, return_index=True)
-        self.missing = encoding.fill[self.inputs[first]]
-        self.stride = self.missing.max() + 2  # leaves a gap between categories for the code of an unseen level
-        self.keys = sources * self.stride + encoding.level[self.inputs]  # ascending
+        inputs = np.flatnonzero(~encoding.is_number)
+        self.columns, first, category = np.unique(encoding.source[inputs], return_index=True, return_inverse=True)
+        self.missing = encoding.fill[inputs[first]]
+        # Each category has a stretch of the table: for an unseen level, for its levels, and for a gap.
+        sizes = self.missing.astype(int) + 2
+        self.first_level = np.cumsum(sizes) - sizes - UNSEEN
+        self.table = np.full(sizes.sum(), UNSEEN)
+        self.table[self.first_level[category] + encoding.level[inputs]] = inputs
 
     def set_by(self, x: Floats) -> Ints:
         """(n, categories): the input that is 1; UNSEEN for a level that has none."""
-        codes = x[:, self.columns]
-        keys = self.columns * self.stride + np.where(np.isnan(codes), self.missing, codes)
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.inputs[places], UNSEEN)
+        codes = np.fmin(x[:, self.columns], self.missing).astype(int)
+        inputs: Ints = self.table.take(codes + self.first_level)
+        return inputs
 
 
 @dataclass(frozen=True)
@@ -136,15 +137,12 @@ class Encoded:
             self, numbers=self.numbers[rows], indicators=indicators, frame=self.frame and self.frame.take(rows)
         )
 
-    @property
+    @cached_property
     def matrix(self) -> Floats:
         """(n, m), built when it is first asked for, as many levels make it huge."""
         if self.indicators is None:
             return self.numbers
-        if "_matrix" not in vars(self):  # Python 3.11's `cached_property` would make the folds' threads take turns
-            vars(self)["_matrix"] = self._columns(np.ones(len(self.encoding.source), dtype=bool))
-        matrix: Floats = vars(self)["_matrix"]
-        return matrix
+        return self._columns(np.ones(len(self.encoding.source), dtype=bool))
 
     def with_codes(self, spans: Ints) -> Floats:
         """The inputs outside these of the encoding's `spans`, and then a level code for each of them.
@@ -162,9 +160,11 @@ class Encoded:
         assert self.indicators is not None
         places = np.cumsum(is_kept) - 1
         z = np.zeros((len(self), np.count_nonzero(is_kept)))
-        z[:, places[self.encoding.is_number]] = self.numbers
         is_set = (self.indicators != UNSEEN) & is_kept[self.indicators]
-        z[np.nonzero(is_set)[0], places[self.indicators[is_set]]] = 1
+        cells = places.take(self.indicators) + z.shape[1] * np.arange(len(z))[:, None]
+        z.put(cells[is_set], 1)
+        for part in row_blocks(len(z), z.shape[1], PIECE_CELLS):  # a column at a time, so best within the cache
+            z[part, places[self.encoding.is_number]] = self.numbers[part]
         return z
 
 

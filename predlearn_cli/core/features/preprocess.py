@@ -1,12 +1,13 @@
 """A candidate's preprocessing: which rows it keeps, its steps, and the scales and levels that end them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats
+from predlearn_cli.core.arrays import Bools, Floats, Ints
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.features.calendar import Calendar
 from predlearn_cli.core.features.encoding import Encoded, Encoding, unchanged
@@ -80,7 +81,7 @@ class Preprocess:
         if np.isnan(numbers.sum()):
             numbers = np.where(np.isnan(numbers), medians, numbers)
         encoding = self.for_numbers(data.features, moments_of(numbers, weights=data.target.weights), medians)
-        return encoding if len(medians) == len(data.features) else _with_indicators(encoding, data)
+        return with_indicators(encoding, _levels_seen(data))
 
     def for_numbers(self, features: tuple[Feature, ...], moments: Moments, medians: Floats) -> Encoding:
         """The encoding of numeric columns with these moments; further columns of `moments` are ignored."""
@@ -108,15 +109,21 @@ class Preprocess:
         return keep
 
 
-def _with_indicators(numbers: Encoding, data: Dataset) -> Encoding:
+def _levels_seen(data: Dataset) -> dict[int, Ints]:
+    gap_codes = {j: len(each.levels) for j, each in enumerate(data.features) if each.levels is not None}
+    return {j: np.flatnonzero(np.bincount(np.fmin(data.x[:, j], gap).astype(int))) for j, gap in gap_codes.items()}
+
+
+def with_indicators(numbers: Encoding, seen: Mapping[int, Ints]) -> Encoding:
+    """`seen` holds each category's codes that have rows, by feature. The code after the last level is for gaps."""
+    if not seen:
+        return numbers
     own = iter(zip(numbers.fill, numbers.offset, numbers.factor, numbers.varies, strict=True))
     inputs = []
-    for j, feature in enumerate(data.features):
+    for j, feature in enumerate(numbers.features):
         if feature.levels is None:
             inputs.append((j, -1, *next(own)))
         else:
-            missing = float(len(feature.levels))
-            seen = np.unique(np.nan_to_num(data.x[:, j], nan=missing))
-            inputs += [(j, int(level), missing, 0.0, 1.0, len(seen) > 1) for level in seen]
+            inputs += [(j, level, float(len(feature.levels)), 0.0, 1.0, len(seen[j]) > 1) for level in seen[j].tolist()]
     source, level, fill, offset, factor, varies = map(np.array, zip(*inputs, strict=True))
-    return Encoding(data.features, source, level, fill, offset, factor, varies)
+    return Encoding(numbers.features, source, level, fill, offset, factor, varies)

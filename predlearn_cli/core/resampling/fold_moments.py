@@ -24,6 +24,7 @@ from predlearn_cli.runtime.threads import in_parallel
 
 MAX_MOMENT_CELLS = 20_000_000
 FEW_COLUMNS = 200  # such fits spend their time in the interpreter, where threads only hinder each other
+LEAST_ROWS_WITH_LEVELS = 10_000  # in fewer, rare levels often leave the moments short of digits, and refits are quick
 
 
 def from_fold_moments(job: Job, data: Dataset, runner: Runner, known: Sequence[Moments] = ()) -> HeadStart | None:
@@ -76,16 +77,24 @@ def _in_turn(tasks: Sequence[Callable[[Dataset], Any]], data: Dataset) -> list[A
     return [task(data) for task in tasks]
 
 
+def suits_levels(rows: int, inputs: int) -> bool:
+    """Whether moments are worth trying on a table with categories."""
+    return rows >= LEAST_ROWS_WITH_LEVELS and inputs <= FEW_COLUMNS
+
+
 def moment_fitter(candidate: Candidate, folds: Folds, data: Dataset) -> MomentFitter | None:
     leaves_rows_out = data.is_forecast or (data.in_blocks and data.group is not None)
     trains_on_other_folds = not leaves_rows_out and 1 < folds.count < len(data)
     if not trains_on_other_folds or (folds.assignment == NEVER).any():
         return None
-    if len(data.numeric) < len(data.features) or not candidate.preprocess.only_scales or len(candidate.path_grids) > 1:
+    if not candidate.preprocess.only_scales or len(candidate.path_grids) > 1:
         return None
     (grid,) = candidate.path_grids
+    has_levels = len(data.numeric) < len(data.features)
+    if has_levels and not (grid.learner.moments_take_levels and suits_levels(len(data), data.inputs)):
+        return None
     fitter = grid.learner.by_moments(data, grid.values, candidate.preprocess)
-    return None if fitter is None or data.has_gaps else fitter
+    return None if fitter is None or (data.has_gaps and np.isnan(data.numbers.sum())) else fitter
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ from predlearn_cli.core.learner import (
     Training,
     option,
 )
-from predlearn_cli.core.moments import Moments
+from predlearn_cli.core.moments import Moments, joint_moments
+from predlearn_cli.core.resampling.fold_moments import suits_levels
 from predlearn_cli.core.resampling.leave_one_out import sole_extremes
 from predlearn_cli.learners import grids
 from predlearn_cli.learners.glm.log_linear import check_log_linear, log_linear_errors, log_linear_path
@@ -56,6 +57,7 @@ class Ridge(Learner):
     tasks = ("regression",)
     takes_weights = True
     takes_log_link = True
+    moments_take_levels = True
     axis = Option("lambda", float, "the penalty", low=0, simpler="high")
 
     degree: int = option(int, 1, "expand the inputs to polynomials first", low=1, simpler="low")
@@ -94,6 +96,10 @@ class Ridge(Learner):
             return log_linear_path(training, self._expansion(training), values)
         if self._is_plain and has_many_levels(training.encoding):
             return LevelFits(training).path(values)
+        if self._is_plain and len(training.encoding.spans) and suits_levels(*training.z.shape):
+            moments = joint_moments(training.z, training.y, training.weights)
+            if path := ridge_from_moments(moments, training.encoding, values):
+                return path
         expansion = self._expansion(training)
         columns = expansion.expand(training.z)
         penalties = np.array(values, dtype=float)
@@ -178,10 +184,21 @@ class _RidgeByMoments(InputMoments):
     penalties: Sequence[float]
 
     def solve(self, scaled: Moments, encoding: Encoding) -> LinearPath | None:
-        spectrum = Spectrum.of_moments(scaled, floor=self.penalties[0])
-        if spectrum is None or (self.penalties[0] == 0 and not encoding.varies.all()):
-            return None
-        return spectrum.path(Inputs(), 1 / np.add.outer(spectrum.squares, self.penalties))
+        return ridge_from_moments(scaled, encoding, self.penalties)
+
+
+def ridge_from_moments(moments: Moments, encoding: Encoding, penalties: Sequence[float]) -> LinearPath | None:
+    """From the cross moments of [z, y]; None unless they determine every model to full accuracy."""
+    spectrum = Spectrum.of_moments(moments, penalties[0], encoding.spans)
+    if spectrum is None or (penalties[0] == 0 and not encoding.varies.all()):
+        return None
+    path = spectrum.path(Inputs(), 1 / np.add.outer(spectrum.squares, penalties))
+    for start, stop in encoding.spans if penalties[0] == 0 else ():
+        # A category's weights can all move together. Least squares takes the least norm on standardised columns.
+        shift = np.average(path.weights[start:stop, 0], weights=moments.sd[start:stop] ** 2)
+        path.weights[start:stop, 0] -= shift
+        path.intercept[0] += shift * (1 if path.centre is None else 1 - path.centre[start:stop].sum())
+    return path
 
 
 @dataclass(frozen=True)

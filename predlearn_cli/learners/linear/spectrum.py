@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, root_weighted, weights_at
+from predlearn_cli.core.arrays import Floats, Ints, root_weighted, weights_at
 from predlearn_cli.core.moments import Moments, joint_moments, moments_of
 from predlearn_cli.learners.linear.expansion import Expansion
 from predlearn_cli.learners.linear.factoring import SAFE_CONDITION, triangular_factor, wide_axes
@@ -24,9 +24,19 @@ class Spectrum:
     projection: Floats  # (r,)
 
     @staticmethod
-    def of_moments(moments: Moments, floor: float) -> "Spectrum | None":
-        """From the cross moments of [F, y]; None if they have lost digits that matter beside `floor`."""
-        squares, axes = np.linalg.eigh(moments.scatter[:-1, :-1])
+    def of_moments(moments: Moments, floor: float, spans: Ints | None = None) -> "Spectrum | None":
+        """From the cross moments of [F, y]; None if they have lost digits that matter beside `floor`.
+
+        The columns in each of the `spans` add up to 1. That sum is given no axis, so that it does not pass for a loss.
+        """
+        scatter = moments.scatter[:-1, :-1]
+        if spans is None or not len(spans):
+            squares, axes = np.linalg.eigh(scatter)
+        else:
+            sums = (np.arange(len(scatter))[:, None, None] >= spans).sum(axis=2) == 1  # (p, categories)
+            contrasts = np.linalg.qr(sums.astype(float), mode="complete")[0][:, len(spans) :]
+            squares, axes = np.linalg.eigh(contrasts.T @ scatter @ contrasts)
+            axes = contrasts @ axes
         if len(squares) and (squares[0] + floor) * 10 * SAFE_CONDITION < squares[-1]:
             return None
         projection = moments.scatter[-1, :-1] @ axes

@@ -21,8 +21,7 @@ from predlearn_cli.learners.glm.logistic import Logistic
 from predlearn_cli.learners.linear.expansion import Inputs
 from predlearn_cli.learners.linear.input_moments import InputMoments
 from predlearn_cli.learners.linear.linear_path import LinearPath
-from predlearn_cli.learners.linear.ridge import Ridge
-from predlearn_cli.learners.linear.spectrum import Spectrum
+from predlearn_cli.learners.linear.ridge import Ridge, ridge_from_moments
 from predlearn_cli.learners.sparse.descent import Design, Optimum, from_moments, from_rows
 from predlearn_cli.learners.sparse.path import SparsePath, dense, joined
 from predlearn_cli.learners.sparse.ties import least_norm
@@ -39,6 +38,7 @@ class Lasso(Learner):
     tasks = ("regression", "classification")
     takes_weights = True
     takes_log_link = True
+    moments_take_levels = True
     axis = Option("lambda", float, "the penalty", low=0, simpler="high")
 
     mix: float = option(float, 1.0, "the share of the penalty on ‖w‖₁; the rest is on ‖w‖²/2", low=0, high=1)
@@ -107,16 +107,16 @@ class _LassoByMoments(InputMoments):
         positive = [penalty for penalty in self.penalties if penalty > 0]
         paths = []
         if len(positive) < len(self.penalties):
-            spectrum = Spectrum.of_moments(scaled, floor=0)
-            if spectrum is None or not encoding.varies.all():
+            least_squares = ridge_from_moments(scaled, encoding, [0.0])
+            if least_squares is None:
                 return None
-            paths.append(dense(spectrum.path(Inputs(), 1 / spectrum.squares[:, None])))
+            paths.append(dense(least_squares))
         if positive:
             paths.append(_by_moments(scaled, positive, self.mix))
         return joined(paths)
 
     def squared_errors(self, encoding: Encoding, path: SparsePath, moments: Moments) -> Floats | None:
-        return super().squared_errors(encoding, path.on(np.arange(len(self.features))), moments)
+        return super().squared_errors(encoding, path.on(np.arange(len(encoding.source))), moments)
 
 
 def _depth(training: Training) -> float:
