@@ -7,7 +7,7 @@ from functools import partial
 import typer
 
 import predlearn
-from predlearn_cli.commands.main import app
+from predlearn_cli.commands.main import COMMANDS, app
 from predlearn_cli.config import candidates, schema, tree
 from predlearn_cli.core import arrays, neighbours
 from predlearn_cli.core.resampling import importance, validation
@@ -131,6 +131,13 @@ def commands():
     return table(["command", "answers"], rows)
 
 
+def _among(names):
+    others = [name for name in COMMANDS if name not in names]
+    if len(others) > 3:
+        return ", ".join(names)
+    return f"all but {', '.join(others)}" if others else "all"
+
+
 def options():
     users = defaultdict(list)
     for name, command in typer.main.get_command(app).commands.items():
@@ -138,7 +145,7 @@ def options():
             if each.param_type_name == "option":
                 usage = f"{each.opts[0]} {each.metavar or ''}".strip()
                 users[usage, each.help].append(name)
-    rows = [[f"`{usage}`", meaning, ", ".join(names)] for (usage, meaning), names in sorted(users.items())]
+    rows = [[f"`{usage}`", meaning, _among(names)] for (usage, meaning), names in sorted(users.items())]
     return table(["option", "meaning", "commands"], rows)
 
 
