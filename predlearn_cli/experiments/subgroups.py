@@ -13,6 +13,7 @@ from predlearn_cli.core.inference.uncertainty import Tested
 from predlearn_cli.data.columns.labels import Labels
 
 # With fewer, an interval is too wide to tell anything, or too unsure of its own width.
+# With fewer, a subgroup is marked as too small to judge: its interval rests on a normal approximation.
 FEWEST_ROWS = 30
 FEWEST_OF_A_CLASS = 10  # where there are two
 FEWEST_GROUPS = 5

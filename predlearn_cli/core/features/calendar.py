@@ -16,6 +16,8 @@ LEVELS = {"hour": tuple(f"{hour:02}" for hour in range(24)), "weekday": WEEKDAYS
 SHORTEST_MONTH = 28  # days; dates so far apart fall on weekdays by accident
 YEAR = 365.25
 WHOLE_YEAR = 360  # days; over less than a year, the season cannot be told from a trend
+CYCLES = 2  # days or weeks; with fewer, an hour or a weekday is seen only once
+HALF_YEAR = YEAR / 2  # gives each day of the month six sightings
 HARMONICS = 3  # waves a year, which draw a smooth season for a linear model; trees find holidays by the day of year
 SECONDS_A_DAY = 86_400
 
@@ -52,9 +54,9 @@ def learnable_parts(days: Floats) -> tuple[str, ...]:
     is_monthly = step >= SHORTEST_MONTH
     waves = [f"year {wave} {harmonic}" for harmonic in range(1, HARMONICS + 1) for wave in ("sin", "cos")]
     is_learnable = {
-        ("hour", "time of day"): span + step >= 2,
-        ("weekday",): span + step >= 2 * len(WEEKDAYS) and not is_monthly,
-        ("day of month",): span >= YEAR / 2 and not is_monthly,
+        ("hour", "time of day"): span + step >= CYCLES,
+        ("weekday",): span + step >= CYCLES * len(WEEKDAYS) and not is_monthly,
+        ("day of month",): span >= HALF_YEAR and not is_monthly,
         ("day of year", *waves): span + step >= WHOLE_YEAR and not is_monthly,
         ("month",): span >= WHOLE_YEAR and is_monthly,
     }

@@ -22,7 +22,7 @@ from predlearn_cli.core.features.step import Step
 from predlearn_cli.core.rows import Documents, Rows
 
 LEAST_ROWS = 2  # that hold a word; one row's own word predicts nothing
-MOST_WORDS = 100_000
+MOST_WORDS = 100_000  # the commonest; rarer ones would swell the model file, and add little
 FOLDS = 5
 MOST_CLASSES = 50  # that get a score; each costs a regression
 MOST_OTHERS = 20  # features in the regression beside the words

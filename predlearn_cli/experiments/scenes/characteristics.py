@@ -11,7 +11,7 @@ from predlearn_cli.core.survival import FollowUp
 from predlearn_cli.data.schema import Schema
 from predlearn_cli.data.study import Study
 
-MOST_FEATURES = 30
+MOST_FEATURES = 30  # about a page
 MOST_LEVELS = 8
 MOST_CLASSES = 5  # with more, only all rows together
 ENDINGS = ("censoring", "the event")

@@ -36,12 +36,12 @@ NETWORKS_SECONDS = 6  # for several networks together
 MOST_NETWORKS = 3
 QUICK_RATE = 0.16  # of boosting: half the rounds, which in a blend costs next to nothing but on large tables
 
-TINY = 50  # rows
-LARGE = 3000
-MANY_CLASSES = 30
+TINY = 50  # rows; with fewer, trees and networks learn little but noise
+LARGE = 3000  # rows, from which depth and small steps earn their time
+MANY_CLASSES = 30  # with more, a score or a tree for each class is too slow
 FEW_FEATURES = 10
-WIDE = 0.1  # features per row
-VERY_WIDE = 20
+WIDE = 0.1  # features per row, from which it pays to drop some
+VERY_WIDE = 20  # the same, from which only a sparse model can learn
 SLIGHTLY_SKEWED = 0.5
 
 
