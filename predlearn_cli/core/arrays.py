@@ -31,6 +31,11 @@ def squared_norms(rows: Floats) -> Floats:
     return norms
 
 
+def without_gaps(values: Floats) -> Floats:
+    present: Floats = values[~np.isnan(values)]
+    return present
+
+
 def root_weighted(rows: Floats, weights: Floats | None) -> Floats:
     """Each row times the root of its weight, which turns a weighted sum of squares into a plain one."""
     return rows if weights is None else (rows.T * np.sqrt(weights)).T

@@ -11,7 +11,7 @@ import numpy as np
 
 from predlearn_cli.base.archive import stored
 from predlearn_cli.base.errors import listing
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, without_gaps
 from predlearn_cli.core.dataset import UNSEEN, Dataset, Feature
 from predlearn_cli.core.inference.intervals import time_blocks
 from predlearn_cli.core.model import FittedModel
@@ -93,7 +93,7 @@ def histograms(data: Dataset, names: Collection[str]) -> tuple[Histogram, ...]:
 
 
 def _histogram(place: int, feature: Feature, column: Floats, sample: Ints, units: Ints | None) -> Histogram | None:
-    values = _present(column[sample])
+    values = without_gaps(column[sample])
     if len(values) < FEWEST_ROWS:
         return None
     edges = _edges(values) if feature.levels is None else None
@@ -152,7 +152,7 @@ def drifts(trained: Sequence[Histogram], features: Sequence[Feature], model: Fit
     sample = _sample(len(rows), MOST_ROWS)
     moved = []
     for each in trained:
-        values = _present(rows.x[sample, each.place])
+        values = without_gaps(rows.x[sample, each.place])
         if len(values) < FEWEST_ROWS:
             continue
         proportions = each.proportions_of(values)
@@ -226,8 +226,3 @@ def _in_words(drift: Drift) -> str:
 
 def _sample(rows: int, most: int) -> Ints:
     return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-
-
-def _present(values: Floats) -> Floats:
-    present: Floats = values[~np.isnan(values)]
-    return present

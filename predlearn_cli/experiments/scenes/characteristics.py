@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, Ints
+from predlearn_cli.core.arrays import Bools, Floats, Ints, without_gaps
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.survival import FollowUp
 from predlearn_cli.data.schema import Schema
@@ -102,7 +102,7 @@ def _numbers(name: str, parts: Sequence[Floats], schema: Schema) -> Amount | Cat
     """Quartiles say nothing of a number with two values, such as 0 and 1, so those are counted."""
     if name in schema.logged:
         parts = [np.exp(part) for part in parts]
-    values = np.unique(_present(np.concatenate([parts[0], parts[-1]])))
+    values = np.unique(without_gaps(np.concatenate([parts[0], parts[-1]])))
     if len(values) != 2 or name in schema.dated:
         return _amount(name, parts, name in schema.dated)
     codes = [np.where(np.isnan(part), np.nan, part == values[1]) for part in parts]
@@ -110,7 +110,7 @@ def _numbers(name: str, parts: Sequence[Floats], schema: Schema) -> Amount | Cat
 
 
 def _amount(name: str, parts: Sequence[Floats], is_date: bool = False) -> Amount:
-    quartiles = [np.percentile(each, [25, 50, 75]) if len(each) else [np.nan] * 3 for each in map(_present, parts)]
+    quartiles = [np.percentile(each, [25, 50, 75]) if len(each) else [np.nan] * 3 for each in map(without_gaps, parts)]
     return Amount(name, _gaps(parts), np.array(quartiles), is_date)
 
 
@@ -123,12 +123,8 @@ def _category(name: str, levels: Sequence[str], parts: Sequence[Floats]) -> Cate
     known = [part[(part >= 0) & (part < len(levels))].astype(int) for part in parts]
     counts = np.array([np.bincount(each, minlength=len(levels)) for each in known]).T  # (levels, groups)
     shown = np.sort(np.argsort(-counts[:, 0], kind="stable")[:MOST_LEVELS])
-    others = np.array([len(_present(part)) for part in parts]) - counts[shown].sum(axis=0)
+    others = np.array([len(without_gaps(part)) for part in parts]) - counts[shown].sum(axis=0)
     return Category(name, _gaps(parts), {levels[code]: counts[code] for code in shown}, others)
-
-
-def _present(values: Floats) -> Floats:
-    return values[~np.isnan(values)]
 
 
 def _gaps(parts: Sequence[Floats]) -> Ints:

@@ -23,6 +23,7 @@ from predlearn_cli.experiments.starter.counts import are_counts, exposure_lines
 from predlearn_cli.experiments.starter.dates_and_text import date_and_text_lines
 from predlearn_cli.experiments.starter.lines import Line, flow, offer
 from predlearn_cli.experiments.starter.survival import survival_lines
+from predlearn_cli.learners.unskewing import skewness
 
 SKEWED = 1.0
 RARE = 1 / 3
@@ -182,12 +183,8 @@ def _is_skewed_amount(y: Floats) -> bool:
     """Positive, with a long tail that a logarithm would take away."""
     if not 0 < y.min() < y.max():
         return False
-    skewness = _skewness(y)
-    return skewness > SKEWED and abs(_skewness(np.log(y))) < skewness / 2
-
-
-def _skewness(values: Floats) -> float:
-    return float((((values - values.mean()) / values.std()) ** 3).mean())
+    own = skewness(y)
+    return own > SKEWED and abs(skewness(np.log(y))) < own / 2
 
 
 def _times(column: Column, roles: Roles, data: Dataset) -> Floats:
