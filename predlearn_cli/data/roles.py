@@ -106,7 +106,8 @@ class Roles:
         self.weights = self._named(request.weights, "weights")
         self.exposure = self._named(request.exposure, "exposure")
         self.event = self._named(request.event, "event")
-        self._of_target = (self.target, self.event, self.weights, self.exposure)
+        self._beside_target = {"weights": self.weights, "exposure": self.exposure, "event": self.event}
+        self._of_target = (self.target, *self._beside_target.values())
         self.group = self._named(request.group, "group")
         self.time = self._named(request.time, "time")
         self.folds = {name: self.table.column(name, key) for key, name in request.fold_columns.items()}
@@ -154,16 +155,8 @@ class Roles:
         """Why each column, the target aside, is no feature."""
         used = {self.target, *self.features}
         reasons = {column.name: "not among the features" for column in self.table.columns if column not in used}
-        jobs = {
-            column.name: f"the {job}"
-            for job, column in (
-                ("group", self.group),
-                ("time", self.time),
-                ("weights", self.weights),
-                ("exposure", self.exposure),
-            )
-            if column
-        }
+        by_job = {"group": self.group, "time": self.time, "weights": self.weights, "exposure": self.exposure}
+        jobs = {column.name: f"the {job}" for job, column in by_job.items() if column}
         return {name: jobs.get(name) or self.left_out.get(name, reason) for name, reason in reasons.items()}
 
     def has_text_labels(self) -> bool:
@@ -214,17 +207,8 @@ class Roles:
         request = self.request
         if name := request.id or (BUNDLED[request.name].id if request.name in BUNDLED else None):
             return self._named(name, "id")
-        used = {
-            name_key(each)
-            for each in [
-                *(request.features or ()),
-                *request.calendar,
-                *request.text,
-                request.target or "",
-                request.weights or "",
-                request.exposure or "",
-            ]
-        }
+        named = [*(request.features or ()), *request.calendar, *request.text]
+        used = {name_key(each or "") for each in [*named, request.target, request.weights, request.exposure]}
         unused = (column for column in self._row_ids if name_key(column.name) not in used)
         return next((column for column in unused if column.cells.is_index or names_rows(column)), None)
 
@@ -255,7 +239,7 @@ class Roles:
         for key, columns in (("features", listed), ("group", [self.group]), ("time", [self.time])):
             if self.target and self.target in columns:
                 raise UserError(f"'{self.target.name}' is the target.", "Name another column here.", f"dataset.{key}")
-        for key, column in (("weights", self.weights), ("exposure", self.exposure), ("event", self.event)):
+        for key, column in self._beside_target.items():
             if column and (column is self.target or column in listed):
                 role = "the target" if column is self.target else "listed in `features`"
                 raise UserError(f"'{column.name}' is {role}.", "Give it one role.", f"dataset.{key}")
