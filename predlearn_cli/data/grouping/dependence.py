@@ -7,9 +7,10 @@ The constants of this search were set on public tables; benchmarks/dependence.py
 from collections.abc import Sequence
 
 from predlearn_cli.data.grouping.finding import Dependence
+from predlearn_cli.data.grouping.sample import RowsWithTarget
 from predlearn_cli.data.grouping.series import in_file_order, in_time
 from predlearn_cli.data.grouping.units import in_units, named_subjects
-from predlearn_cli.data.grouping.variable import RowsWithTarget, Variable
+from predlearn_cli.data.grouping.variable import Variable
 
 MIN_ROWS = 20
 SEARCHED = 50  # columns at either end of a wide table, which is where those that name or date its rows stand

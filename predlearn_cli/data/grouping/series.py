@@ -4,14 +4,8 @@ import numpy as np
 
 from predlearn_cli.core.arrays import Floats, Ints, squared_norms
 from predlearn_cli.data.grouping.finding import Dependence
-from predlearn_cli.data.grouping.variable import (
-    MIN_TIMES,
-    RowsWithTarget,
-    Sample,
-    Variable,
-    count_distinct,
-    standardised,
-)
+from predlearn_cli.data.grouping.sample import RowsWithTarget, Sample, standardised
+from predlearn_cli.data.grouping.variable import MIN_TIMES, Variable, count_distinct
 
 # The autocorrelations that are weak and strong evidence. Rows that carry a date need less to be a series.
 WEAK_IN_TIME, STRONG_IN_TIME = 0.15, 0.22

@@ -19,7 +19,8 @@ from predlearn_cli.data.grouping.identifiers import (
     holds_codes,
     named_like_unit,
 )
-from predlearn_cli.data.grouping.variable import RowsWithTarget, Sample, Variable, count_distinct, standardised
+from predlearn_cli.data.grouping.sample import RowsWithTarget, Sample, standardised
+from predlearn_cli.data.grouping.variable import Variable, count_distinct
 
 # The intraclass correlation that is strong evidence, by how clearly the layout is that of units.
 STRONG_IN_PANEL, STRONG_IN_RUNS, STRONG_IF_STREWN = 0.1, 0.25, 0.5
