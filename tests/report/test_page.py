@@ -182,6 +182,12 @@ def test_a_blends_gain_is_in_the_measure_of_its_table():
     assert f"The blend's RMSE is {gain:.0%} below that of linear" in str(result)
 
 
+@pytest.mark.parametrize("final", [False, True])
+def test_the_answer_says_whether_a_blend_is_the_final_one(final):
+    result = predlearn.nested_cv("sin2-knn", candidates=["linear", "knn"], combine="blend", final=final)
+    assert ("Over the folds, the model is a blend" in " ".join(str(result).split())) != final
+
+
 @pytest.mark.parametrize(("learner", "is_named"), [("logistic", True), ("lasso", False)])
 def test_coefficients_name_the_level_that_others_are_compared_with(frame, learner, is_named):
     fitted = predlearn.fit(frame, target="y", features=["day", "site"], learner=learner, grid={"lambda": 0.001})

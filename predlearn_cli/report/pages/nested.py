@@ -96,9 +96,10 @@ def _model(result: Assessment) -> str:
     if delivered.weights:
         weights = final.parameters["weights"] if final else delivered.weights
         used = shared.in_use(weights)
+        subject = "The model is" if final else "Over the folds, the model is"  # a final one may use fewer
         if len(used) == 1:
-            return f"The model is a blend that rests on {used[0]}."
-        return f"The model is a blend of {listing(used, last=' and ')}."
+            return f"{subject} a blend that rests on {used[0]}."
+        return f"{subject} a blend of {listing(used, last=' and ')}."
     count = len(result.candidates)
     if final:
         return f"The model is {final.name}, picked from {count} candidates."
