@@ -177,6 +177,8 @@ def _check_source(keys: DatasetKeys, folder: Path, tree: ConfigTree) -> None:
         if keys.blocks and (keys.time or keys.group):
             raise ValueError("`blocks` is for a series that has no `time` or `group`. Remove one of them.")
         is_bare_word = keys.path and keys.path.isalnum() and not (folder / keys.path).exists()
+        if keys.name not in (None, *BUILT_IN) and named_like_data(keys.name or ""):
+            raise ValueError(f"`name` is for a built-in data set. For a file, write `path: {keys.name}`.")
         if keys.name not in (None, *BUILT_IN) or is_bare_word:
             unknown = keys.name or keys.path or ""
             raise ValueError(

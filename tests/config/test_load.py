@@ -165,3 +165,7 @@ def test_data_on_another_drive_keeps_its_whole_path(cli, monkeypatch):
     monkeypatch.setattr("os.path.relpath", lambda *_: ntpath.relpath("D:/data.csv", "C:/work"))
     path = cli.table(x=[1, 2, 3])
     assert cli.record("describe", path)["config"]["dataset"]["path"] == Path(path).resolve().as_posix()
+
+
+def test_a_file_given_as_a_name_is_pointed_to_path(cli):
+    assert "`path: rows.csv`" in cli.refused("cv", {"dataset": {"name": "rows.csv"}, "learner": "ridge"})
