@@ -51,7 +51,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (generate.ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in DOCS.glob("*.md") if f"](docs/{page.name}) |" not in readme] == []
+    assert [
+        page.name for page in DOCS.glob("*.md") if f"](docs/{page.name})" not in readme.partition("## Docs")[2]
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_the_workflow_gates_and_writes_a_summary(monkeypatch):
     generate.run(gate)
     assert "Gate against passed" in Path("summary.md").read_text("utf-8")
     with pytest.raises(RuntimeError, match="Gate max-error failed"):
-        generate.run(gate.replace("0.3", "0.1"))
+        generate.run(gate.replace("0.19", "0.1"))
 
 
 def test_the_monthly_check_passes_like_rows_and_fails_on_drift(monkeypatch):
