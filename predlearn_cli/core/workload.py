@@ -9,6 +9,7 @@ from predlearn_cli.base.plugins import provider
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.learner import Learner
+from predlearn_cli.runtime.memory import within_memory
 
 SMALL_CELLS = 10_000  # below this, threads mostly fight over the interpreter
 LARGE_CELLS = 12_000_000  # above this, one fold's encoded rows at a time; their blocks are shared instead
@@ -33,12 +34,18 @@ class Fitting:
 
     @property
     def takes_turns(self) -> bool:
-        """Never with trees, which cannot share out one fit."""
+        """Never with a learner that takes the columns unencoded, as boosting does, which cannot share out one fit."""
         return not any(learner.raw_inputs for learner in self._learners) and self._cells > LARGE_CELLS
 
     @property
     def task_bytes(self) -> int:
         return self._cells * BYTES_PER_CELL + max(each.working_bytes(len(self.data)) for each in self.candidates)
+
+    @property
+    def can_fit_all_at_once(self) -> bool:
+        """Whether every candidate may have a thread of its own."""
+        count = len(self.candidates)
+        return self.suits_threads and not self.takes_turns and within_memory(count, self.task_bytes) == count
 
     @property
     def libraries(self) -> list[str]:

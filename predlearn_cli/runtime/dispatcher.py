@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from predlearn_cli.runtime import threads
 from predlearn_cli.runtime.local import LocalWorkers
-from predlearn_cli.runtime.memory import free_bytes
+from predlearn_cli.runtime.memory import within_memory
 from predlearn_cli.runtime.progress import Progress
 from predlearn_cli.runtime.runner import IN_PLACE, Runner, Task, Workload
 from predlearn_cli.runtime.workers import Workers
@@ -20,7 +20,6 @@ if TYPE_CHECKING:  # a small run imports none of these
 R = TypeVar("R")
 
 PROCESS_BYTES = 150_000_000  # an interpreter with its libraries
-SPARE_BYTES = 250_000_000  # what any machine is taken to have free
 
 
 class Dispatcher(Runner):
@@ -76,18 +75,11 @@ class Dispatcher(Runner):
     def _at_once(self, tasks: int, workload: Workload) -> int:
         if min(self.jobs, tasks) < 2 or workload.takes_turns:
             return 1
-        return _within_memory(min(self.jobs, tasks), workload.task_bytes)
+        return within_memory(min(self.jobs, tasks), workload.task_bytes)
 
     def _processes(self, workload: Workload) -> "Processes":
         if self.processes is None:
             from predlearn_cli.runtime.processes import Processes
 
-            self.processes = Processes(_within_memory(self.jobs, workload.task_bytes + PROCESS_BYTES))
+            self.processes = Processes(within_memory(self.jobs, workload.task_bytes + PROCESS_BYTES))
         return self.processes
-
-
-def _within_memory(count: int, bytes_each: int) -> int:
-    """How many of `count` tasks fit in half of the free memory; one at least."""
-    if count * bytes_each <= SPARE_BYTES:
-        return count
-    return max(1, min(count, int(free_bytes() / 2 / bytes_each)))

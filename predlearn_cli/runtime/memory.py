@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+SPARE_BYTES = 250_000_000  # what any machine is taken to have free
 OWN_GROUPS = Path("/proc/self/cgroup")  # lines of number:controllers:path
 ALL_GROUPS = Path("/sys/fs/cgroup")
 
@@ -22,6 +23,13 @@ _BY_CONTROLLER = {
     "": _Names("memory.max", "memory.current", "inactive_file"),
     "memory": _Names("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
+
+
+def within_memory(count: int, bytes_each: int) -> int:
+    """How many of `count` tasks fit in half of the free memory; one at least."""
+    if count * bytes_each <= SPARE_BYTES:
+        return count
+    return max(1, min(count, int(free_bytes() / 2 / bytes_each)))
 
 
 def free_bytes() -> int:

@@ -6,7 +6,6 @@ from typing import Any, Protocol, TypeVar
 
 from predlearn_cli.runtime.threads import in_parallel
 
-T = TypeVar("T")
 R = TypeVar("R")
 Task = Callable[[Any], R]
 """Takes its workload's data. It must pickle, and its result must be a `@stored` value."""
@@ -42,18 +41,13 @@ class Workload(Protocol):
         """Objects whose state and code the results depend on."""
 
 
-def for_each(work: Callable[[T], R], items: Sequence[T], workload: Workload) -> list[R]:
-    """In this process: on idle threads if the workload suits them, and otherwise in turn."""
-    if workload.suits_threads and not workload.takes_turns:
-        return in_parallel(work, items)
-    return [work(item) for item in items]
-
-
 class Runner:
     """Runs tasks in this process. A subclass adds other processes, Dask, progress and resuming."""
 
     def run(self, tasks: Sequence[Task[R]], workload: Workload) -> list[R]:
-        return for_each(lambda task: task(workload.data), tasks, workload)
+        if workload.suits_threads and not workload.takes_turns:
+            return in_parallel(lambda task: task(workload.data), tasks)
+        return [task(workload.data) for task in tasks]
 
     def meanwhile(self, work: Callable[["Runner"], R], workload: Workload) -> Callable[[], R]:
         """Gives a function for the result of `work`, which may go on beside later batches, or wait to be asked for."""

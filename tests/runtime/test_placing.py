@@ -56,6 +56,12 @@ def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
     assert threads_used(table(10_000, 1_000)) == at_once
 
 
+@pytest.mark.parametrize(("free", "can"), [(1e9, False), (1e11, True)])
+def test_a_blend_s_members_are_refitted_together_only_if_they_fit(monkeypatch, free, can):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
+    assert fitting(table(10_000, 1_000), "ridge", "lasso").can_fit_all_at_once == can
+
+
 @pytest.mark.parametrize(
     ("rows", "learners", "threads"),
     [

@@ -23,7 +23,8 @@ from predlearn_cli.core.resampling.splits import Folds, Splitter
 from predlearn_cli.core.resampling.strength import PredictionStrength
 from predlearn_cli.core.resampling.validation import Curve, Validation
 from predlearn_cli.core.workload import Fitting
-from predlearn_cli.runtime.runner import IN_PLACE, Runner, for_each
+from predlearn_cli.runtime.runner import IN_PLACE, Runner
+from predlearn_cli.runtime.threads import in_parallel
 
 CRITERIA = {each.name: each for each in (Criterion(), OneStandardError(), *ANALYTIC, PredictionStrength())}
 Combine = Literal["pick", "blend"]
@@ -267,7 +268,10 @@ class Fit:
     def model(self) -> FittedModel:
         weights = self.selection.weights.tolist() if self.selection else [1.0]
         in_use = [(each, weight) for each, weight in zip(self.chosen, weights, strict=True) if weight]
-        members = for_each(lambda pair: self._member(*pair), in_use, Fitting(self.chosen, self.data))
+        candidates = [each for each, _ in in_use]
+        if len(candidates) > 1 and Fitting(candidates, self.data).can_fit_all_at_once:
+            in_parallel(self.refit, candidates)
+        members = [self._member(each, weight) for each, weight in in_use]
         class_sizes = self.refits[members[0].name].class_sizes if len(members) == 1 else self.data.class_totals
         decision = self.procedure.loss.decision(class_sizes)
         if self.selection and self.selection.threshold:
