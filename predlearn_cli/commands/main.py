@@ -113,7 +113,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     status = run()
-    if status == INTERRUPTED:  # an ordinary exit would wait for threads that are deep in a fit
+    if status in (BAD_INPUT, INTERRUPTED):  # an ordinary exit would wait for threads that are deep in a fit
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         gc.collect()
         atexit._run_exitfuncs()

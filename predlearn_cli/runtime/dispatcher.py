@@ -1,7 +1,7 @@
 """Choosing where each batch of tasks runs, with progress and resuming."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,7 +9,7 @@ from predlearn_cli.runtime import threads
 from predlearn_cli.runtime.local import LocalWorkers
 from predlearn_cli.runtime.memory import within_memory
 from predlearn_cli.runtime.progress import Progress
-from predlearn_cli.runtime.runner import IN_PLACE, Runner, Task, Workload
+from predlearn_cli.runtime.runner import Runner, Task, Workload
 from predlearn_cli.runtime.workers import Workers
 
 if TYPE_CHECKING:  # a small run imports none of these
@@ -22,6 +22,17 @@ R = TypeVar("R")
 PROCESS_BYTES = 150_000_000  # an interpreter with its libraries
 
 
+class _Aside(Runner):
+    """For work in the background, which is to stop if the run fails."""
+
+    is_wanted = True
+
+    def run(self, tasks: Sequence[Task[R]], workload: Workload) -> list[R]:
+        if not self.is_wanted:
+            raise CancelledError
+        return super().run(tasks, workload)
+
+
 class Dispatcher(Runner):
     def __init__(
         self, jobs: int, dask: "DaskWorkers | None", checkpoints: "Checkpoints | None", progress: Progress
@@ -32,6 +43,7 @@ class Dispatcher(Runner):
         self.progress = progress
         self.processes: Processes | None = None
         self.background: list[Future[Any]] = []
+        self.aside = _Aside()
 
     def run(self, tasks: Sequence[Task[R]], workload: Workload) -> list[R]:
         done: dict[int, R] = self.checkpoints.begin(len(tasks), workload) if self.checkpoints else {}
@@ -55,10 +67,11 @@ class Dispatcher(Runner):
         """A cluster and checkpoints take one batch after another."""
         if self.dask or self.checkpoints or not workload.suits_threads or self._at_once(2, workload) < 2:
             return super().meanwhile(work, workload)
-        self.background.append(threads.start(partial(work, IN_PLACE)))
+        self.background.append(threads.start(partial(work, self.aside)))
         return self.background[-1].result
 
     def close(self) -> None:
+        self.aside.is_wanted = False
         if self.processes:
             self.processes.close()
 

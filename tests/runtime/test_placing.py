@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from concurrent.futures import CancelledError
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -106,6 +107,22 @@ def test_work_goes_on_beside_a_batch_and_takes_one_of_its_cores():
         runner.run([task] * 8, workload)
         batch_done.set()
         assert result() and max(most) == 2
+
+
+def test_it_starts_no_further_batch_once_the_run_has_ended():
+    began, ended, workload = threading.Event(), threading.Event(), fitting(table(500), "forest")
+
+    def work(runner):
+        began.set()
+        ended.wait(10)
+        return runner.run([len], workload)
+
+    with Execution(jobs=2).runner() as runner:
+        result = runner.meanwhile(work, workload)
+        began.wait(10)
+    ended.set()
+    with pytest.raises(CancelledError):
+        result()
 
 
 @pytest.mark.parametrize("resumes", [False, True])
