@@ -109,6 +109,7 @@ def test_blocks_read_as_single_cells_do(tmp_path, monkeypatch, large_bytes):
     for seed in range(60):
         stream = np.random.default_rng([seed, large_bytes])
         monkeypatch.setattr(delimited, "PIECE", stream.integers(1, 600))
+        monkeypatch.setattr("predlearn_cli.data.formats.bulk.HELD_BYTES", delimited.PIECE)
         text, reading = messy_file(stream)
         path.write_text(text, encoding="utf-8", newline=("\n", "\r\n", "\r")[seed % 3])
         with cores(1 + seed % 2):

@@ -92,10 +92,12 @@ class Block:
 
     def holds(self, spellings: Sequence[str], among: Bools) -> Bools:
         """(rows, width): which of the cells `among` are spelled in one of those ways."""
+        if not among.any():
+            return among
         cells = np.flatnonzero(among)
         starts, lengths = self.starts.ravel()[cells], self.lengths.ravel()[cells]
         found = np.zeros(among.size, dtype=bool)
-        for spelling in spellings if len(cells) else ():
+        for spelling in spellings:
             wanted = np.frombuffer(spelling.encode(errors="replace"), np.uint8)
             as_long = lengths == len(wanted)
             is_same = self.codes[starts[as_long, None] + np.arange(len(wanted))] == wanted

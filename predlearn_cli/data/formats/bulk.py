@@ -20,6 +20,7 @@ LONG_ID = 16  # digits that a float may not hold
 _DIGIT, _SIGN, _MARK, _EXPONENT, _OTHER = (1 << bit for bit in range(5))
 _NUMBER = re.compile(rb"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 BLOCKS_AT_ONCE = 8
+HELD_BYTES = 1 << 26  # of text that has no codes yet, in all columns together
 PARALLEL_ROWS = 10_000  # from which a column is worth a thread
 
 
@@ -74,6 +75,32 @@ def _kinds_in_cells(block: Block, mark: str) -> Bytes:
         table[list(characters.encode())] = kind
     kinds = np.frombuffer(block.content.translate(table.tobytes()), np.uint8)
     return np.bitwise_or.reduceat(kinds, block.starts.ravel()).reshape(block.starts.shape)
+
+
+class _Spelled:
+    """A column's cells as they come. Every so often their text gives way to codes."""
+
+    def __init__(self, converter: Converter, room: int) -> None:
+        self.converter = converter
+        self.room = room  # bytes
+        self.codes: list[Ints] = []
+        self.distinct = b""
+        self.waiting = bytearray()
+
+    def add(self, content: bytes) -> None:
+        self.waiting += content
+        if len(self.waiting) > max(self.room, len(self.distinct)):  # so that the work stays linear
+            self.settle()
+
+    def settle(self) -> None:
+        known = self.distinct.count(b"\n")  # these go first, and so keep their codes
+        codes, self.distinct = self.converter.codes(self.distinct + self.waiting)
+        self.codes.append(codes[known:])
+        self.waiting = bytearray()
+
+    def cells(self, name: str, unnamed: bool) -> Cells:
+        """Once it is settled."""
+        return Cells(name, np.concatenate(self.codes), tidy_all(texts_in(self.distinct)), unnamed=unnamed)
 
 
 @dataclass(frozen=True)
@@ -160,7 +187,8 @@ class Bulk:
 
     def _read_once(self, mark: str, as_numbers: Bools) -> _Pass:
         numbers = np.empty((np.count_nonzero(as_numbers), self.most_rows))
-        spelled: list[list[bytes]] = [[] for _ in range(np.count_nonzero(~as_numbers))]  # by column and block
+        count = np.count_nonzero(~as_numbers)
+        spelled = [_Spelled(self.converter, HELD_BYTES // int(count)) for _ in range(count)]
         is_plain = as_numbers.copy()
         proves_mark, is_doubtful = np.zeros((2, len(as_numbers)), dtype=bool)
         blocks = self.blocks()
@@ -184,19 +212,19 @@ class Bulk:
                 is_plain &= found.is_plain
                 proves_mark |= found.proves_mark
                 is_doubtful |= found.is_doubtful
-                for pieces, content in zip(spelled, contents, strict=True):
-                    pieces.append(content)
+                for column, content in zip(spelled, contents, strict=True):
+                    column.add(content)
         return _Pass(self._columns(as_numbers, numbers[:, :rows], spelled), is_plain, proves_mark, is_doubtful)
 
-    def _columns(self, as_numbers: Bools, numbers: Floats, spelled: list[list[bytes]]) -> list[Cells]:
-        def coded(pieces: list[bytes]) -> tuple[Ints, list[str]]:
-            content = b"".join(pieces)
-            pieces.clear()  # frees a column's text as its codes take its place
-            return self.converter.codes(content)
-
+    def _columns(self, as_numbers: Bools, numbers: Floats, spelled: list[_Spelled]) -> list[Cells]:
+        if numbers.shape[1] >= PARALLEL_ROWS:
+            in_parallel(_Spelled.settle, spelled)
+        else:
+            for column in spelled:
+                column.settle()
         extremes = zip(np.fmin.reduce(numbers, axis=1).tolist(), np.fmax.reduce(numbers, axis=1).tolist(), strict=True)
         plain = zip(numbers, extremes, strict=True)
-        others = iter(in_parallel(coded, spelled) if numbers.shape[1] >= PARALLEL_ROWS else map(coded, spelled))
+        others = iter(spelled)
         columns = []
         for j, is_plain in enumerate(as_numbers):
             name = self.layout.column_name(j)
@@ -205,6 +233,5 @@ class Bulk:
                 values, ends = next(plain)
                 columns.append(Cells(name, values, unnamed=unnamed, extremes=ends))
             else:
-                codes, spellings = next(others)
-                columns.append(Cells(name, codes, tidy_all(spellings), unnamed=unnamed))
+                columns.append(next(others).cells(name, unnamed))
         return columns

@@ -13,7 +13,7 @@ class Converter(Protocol):
     def numbers(self, block: Block, chosen: Bools) -> Floats:
         """The chosen cells' values, correctly rounded; anything elsewhere. A malformed one raises ValueError."""
 
-    def codes(self, content: bytes) -> tuple[Ints, list[str]]:
+    def codes(self, content: bytes) -> tuple[Ints, bytes]:
         """Of cells that each end in a line feed: each one's index into the distinct ones, and those as they come."""
 
 
@@ -24,8 +24,9 @@ class ByPython:
         values[chosen] = cells[chosen.ravel()].astype(float)
         return values
 
-    def codes(self, content: bytes) -> tuple[Ints, list[str]]:
-        return numbered(texts_in(content))
+    def codes(self, content: bytes) -> tuple[Ints, bytes]:
+        codes, distinct = numbered(texts_in(content))
+        return codes, "\n".join([*distinct, ""]).encode()
 
 
 class ByArrow:
@@ -43,7 +44,7 @@ class ByArrow:
         _, values = pa.StringArray.from_buffers(2 * chosen.size, *buffers).cast(pa.float64()).buffers()
         return np.frombuffer(values, float, 2 * chosen.size)[::2].reshape(chosen.shape)
 
-    def codes(self, content: bytes) -> tuple[Ints, list[str]]:
+    def codes(self, content: bytes) -> tuple[Ints, bytes]:
         import pyarrow as pa
         from pyarrow import compute
 
@@ -53,4 +54,4 @@ class ByArrow:
         codes = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(cells))
         _, ends, distinct = encoded.dictionary.buffers()
         size = np.frombuffer(ends, np.int64)[len(encoded.dictionary)]
-        return codes, texts_in(distinct[:size].to_pybytes())
+        return codes, distinct[:size].to_pybytes()
