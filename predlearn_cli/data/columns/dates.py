@@ -20,7 +20,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
-_CENTURY_YEAR = r"(?P<year>(1[89]|20)\d\d)"
+_CENTURY_YEAR = r"(?P<year>(?P<century>1[89]|20)\d\d)"
 _WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _CLOCK = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)([:.](?P<second>\d\d)([.,](?P<fraction>\d+))?)?( ?(?P<half>[ap])\.?m\b\.?)?"
@@ -62,6 +62,7 @@ _NAMES_BY_HOURS_EAST = {
 _HOURS_EAST = {name: hours for hours, names in _NAMES_BY_HOURS_EAST.items() for name in names.split()}
 _OFFSET = re.compile(r"(?:UTC?|GMT)? ?([-+−])(\d\d?)(?::?([0-5]\d))?(?:[ (\[]\D*)?", re.IGNORECASE)
 _DIGITS_AS_0 = str.maketrans("123456789", "0" * 9)
+_NO_YEAR = 0
 _FRACTION_DIGITS = 15  # that a float holds
 _NUMBERS = ("year", "month", "day", "hour", "minute", "second")
 _WRITTEN = np.dtype(
@@ -165,9 +166,8 @@ def _alike(texts: NDArray[Any], places: Ints) -> Iterator[Ints]:
 
 def _parts(found: re.Match[str], texts: list[str]) -> dict[str, Any]:
     """Some fields of `_WRITTEN`, for texts that have their parts where the first of them was `found` to."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<i4").reshape(
-        len(texts), -1
-    )  # (n, characters)
+    characters = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), "<i4")
+    codes = characters.reshape(len(texts), -1)
     words = {name: part.lower() for name, part in found.groupdict().items() if part}
 
     def number(name: str, absent: int = 0) -> Ints:
@@ -179,8 +179,8 @@ def _parts(found: re.Match[str], texts: list[str]) -> dict[str, Any]:
         return values
 
     parts: dict[str, Any] = {name: number(name) for name in ("year", "hour", "minute", "second")}
-    if _CENTURY_YEAR in found.re.pattern:  # as the first was held to
-        parts["year"] *= np.isin(parts["year"] // 100, (18, 19, 20))
+    if "century" in words:  # the pattern has held only the first text to these
+        parts["year"] = np.where(np.isin(number("century"), (18, 19, 20)), parts["year"], _NO_YEAR)
     parts["day"] = number("first" if "first" in words else "day", absent=1)
     if "quarter" in words:
         parts["month"] = 3 * number("quarter") - 2
@@ -243,7 +243,7 @@ def _seconds(written: Written) -> Floats:
     year, month, day, hour, minute, second = (written[name].astype(int) for name in _NUMBERS)
     months = (12 * (year - _EPOCH.year) + month - 1).astype("datetime64[M]")
     start, end = (each.astype("datetime64[D]").astype(int) for each in (months, months + np.timedelta64(1, "M")))
-    is_day = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
+    is_day = (year != _NO_YEAR) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
     is_real = is_day & (hour < 24) & (minute < 60) & (second < 60)
     if not is_real.all():
         raise _no_date(int(is_real.argmin()))
@@ -256,6 +256,8 @@ def _place_short_years(written: Written, near: float | None) -> None:
     if not len(short):
         return
     years = written["year"][short] % 100
+    written["year"][short] = 2000 + years
+    _seconds(written)  # refuses what is no date in any century
     last = _last_year(np.unique(years)) if near is None else (_EPOCH + timedelta(days=near)).year + 49
     if last is None:
         raise DateError(int(short[0]), "has a two-digit year that may lie in either century", "Write years in full.")
