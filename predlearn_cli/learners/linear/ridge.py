@@ -193,8 +193,10 @@ def ridge_from_moments(moments: Moments, encoding: Encoding, penalties: Sequence
     if spectrum is None or (penalties[0] == 0 and not encoding.varies.all()):
         return None
     path = spectrum.path(Inputs(), 1 / np.add.outer(spectrum.squares, penalties))
-    for start, stop in encoding.spans if penalties[0] == 0 else ():
-        # A category's weights can all move together. Least squares takes the least norm on standardised columns.
+    if penalties[0] > 0:
+        return path
+    # A category's weights can all move together. Least squares takes the least norm on standardised columns.
+    for start, stop in encoding.spans:
         shift = np.average(path.weights[start:stop, 0], weights=moments.sd[start:stop] ** 2)
         path.weights[start:stop, 0] -= shift
         path.intercept[0] += shift * (1 if path.centre is None else 1 - path.centre[start:stop].sum())

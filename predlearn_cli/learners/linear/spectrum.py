@@ -33,7 +33,8 @@ class Spectrum:
         if spans is None or not len(spans):
             squares, axes = np.linalg.eigh(scatter)
         else:
-            sums = (np.arange(len(scatter))[:, None, None] >= spans).sum(axis=2) == 1  # (p, categories)
+            places = np.arange(len(scatter))[:, None]
+            sums = (spans[:, 0] <= places) & (places < spans[:, 1])  # (p, categories)
             contrasts = np.linalg.qr(sums.astype(float), mode="complete")[0][:, len(spans) :]
             squares, axes = np.linalg.eigh(contrasts.T @ scatter @ contrasts)
             axes = contrasts @ axes

@@ -108,18 +108,18 @@ class Forest(EnsembleLearner):
         drawn = max(1, round(fraction * features))
         limits = random_tree.Limits(self._leaves(rows), drawn, self._min_leaf(rows), least_leaf_weight(weights))
 
-        def grow(number: int) -> tuple[Ints, Ints, Ints, Floats]:
+        def grow(number: int) -> random_tree.RandomTree:
             stream = np.random.default_rng([training.seed, 1, number])
             sample = stream.choice(rows, math.ceil(ROW_FRACTION * rows), replace=False, shuffle=False)
             # The squared error of two classes is Gini's impurity. With more, that of random scores is, on average.
             targets = stream.normal(size=len(training.classes))[training.y] if len(training.classes) > 2 else y
             sampled = random_tree.Rows(words.take(sample, axis=1), targets[sample], weights[sample])
             tree = random_tree.grow(sampled, is_category, limits, stream)
-            return tree.feature, tree.children, np.packbits(tree.goes_right, axis=1), tree.gains
+            return tree._replace(goes_right=np.packbits(tree.goes_right, axis=1))  # an eighth of the memory
 
         trees = in_parallel(grow, range(count))
-        splits = np.array([len(tree[0]) for tree in trees])
-        feature, children, bins_right, gains = map(np.concatenate, zip(*trees, strict=True))
+        splits = np.array([len(tree.feature) for tree in trees])
+        feature, bins_right, children, gains = map(np.concatenate, zip(*trees, strict=True))
         return Ensemble.of(splits, feature, children, bins_right), gains
 
     def _min_leaf(self, rows: int) -> int:
