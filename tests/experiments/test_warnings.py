@@ -49,7 +49,7 @@ def test_an_end_that_cannot_go_further_is_no_edge(cli):
     assert set(cli.warnings("cv", noise)) == {"no-better-than-baseline"}
 
 
-@pytest.mark.parametrize(("trees", "warns"), [([1, 8], True), ([2, 100, 120], False)])
+@pytest.mark.parametrize(("trees", "warns"), [([1, 8], True), ([2, 100, 150], False)])
 def test_more_trees_are_asked_for_only_while_they_help(cli, trees, warns):
     config = {"dataset": {"name": "sparse", "n": 300}, "learner": "forest", "grid": {"trees": trees}}
     record = cli.record("cv", config)
