@@ -64,9 +64,7 @@ def read_table(path: str, reading: Reading, key: str = "dataset") -> Table:
     if path != STANDARD_INPUT and not file.exists():
         siblings = [printable(other.name) for other in file.parent.iterdir()] if file.parent.is_dir() else []
         nearest = suggest(file.name, siblings)
-        remedy = (
-            nearest if nearest.startswith("Did") else "Check the path. In a config, it starts from the config's folder."
-        )
+        remedy = nearest if nearest.startswith("Did") else "Check the path. In a config, it is relative to the config."
         raise UserError(f"There is no file {printable(path)}.", remedy, key)
     source = Source(path)
     if source.ending == ".zip":
