@@ -12,6 +12,7 @@ import numpy as np
 from predlearn_cli.base.caching import cached_property
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.data.grouping.finding import Dependence
+from predlearn_cli.data.grouping.fingerprints import fingerprints
 from predlearn_cli.data.grouping.identifiers import (
     MIN_SUBJECTS,
     MIN_WORDED_SUBJECTS,
@@ -193,14 +194,16 @@ class _Arrangement:
         """A number or date whose values the units share, and each has equally often, as chance would not arrange."""
         labels = self.unit.values[self._rows]
         shuffled = np.random.default_rng(0).permutation(labels)
+        units = count_distinct(labels)
         for variable in sorted(self.others, key=_is_time, reverse=True)[:MOST_SCHEDULES]:
             if not (variable.is_number or variable.is_date):
                 continue
             values = variable.values[self._rows]
             sizes = _cell_sizes(labels, values)
-            is_crossed = len(sizes) >= 2 * max(count_distinct(labels), count_distinct(values))
+            if len(sizes) < 2 * max(units, count_distinct(values)):  # they are not crossed
+                continue
             by_chance = _irregular(_cell_sizes(shuffled, values))
-            if is_crossed and by_chance >= 10 and _irregular(sizes) <= by_chance / 5:
+            if by_chance >= 10 and _irregular(sizes) <= by_chance / 5:
                 return variable
         return None
 
@@ -211,8 +214,8 @@ def _is_time(variable: Variable) -> bool:
 
 def _cell_sizes(one: Floats, other: Floats) -> Ints:
     """How many rows have each pair of values that occurs."""
-    pairs = one + 1j * other
-    return np.unique(pairs[~np.isnan(pairs)], return_counts=True)[1]
+    pairs = fingerprints(np.column_stack([one, other]))
+    return np.unique(pairs[~np.isnan(one + other)], return_counts=True)[1]
 
 
 def _irregular(sizes: Ints) -> int:
