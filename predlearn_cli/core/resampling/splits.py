@@ -44,7 +44,7 @@ class Folds:
     @property
     def scored(self) -> Ints:
         """The held-out rows, once per repeat."""
-        return np.nonzero(self.assignment != NEVER)[1]
+        return np.concatenate([np.flatnonzero(folds != NEVER) for folds in self.assignment])
 
     def number(self, repeat: int, fold: int) -> int:
         """Its place among the splits."""

@@ -98,7 +98,9 @@ def _numbers(columns: Sequence[Column]) -> Iterator[Floats]:
 def _sums_up(value: float, others: Floats, summary: Summary, tolerance: float) -> bool:
     """One other number that is not 0 would be its own sum, and proves nothing."""
     present = others[~np.isnan(others)] if np.isnan(others.sum()) else others
-    return bool(np.count_nonzero(present) > 1 and abs(summary(present) - value) <= tolerance * abs(value))
+    return bool(
+        len(present) and abs(summary(present) - value) <= tolerance * abs(value) and np.count_nonzero(present) > 1
+    )
 
 
 def _is_blank(column: Column, row: int) -> bool:

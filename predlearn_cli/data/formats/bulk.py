@@ -222,7 +222,8 @@ class Bulk:
         else:
             for column in spelled:
                 column.settle()
-        extremes = zip(np.fmin.reduce(numbers, axis=1).tolist(), np.fmax.reduce(numbers, axis=1).tolist(), strict=True)
+        lows, highs = in_parallel(lambda pick: pick.reduce(numbers, axis=1).tolist(), [np.fmin, np.fmax])
+        extremes = zip(lows, highs, strict=True)
         plain = zip(numbers, extremes, strict=True)
         others = iter(spelled)
         columns = []
