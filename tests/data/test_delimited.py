@@ -118,6 +118,7 @@ MANY = "".join(f"{i},{i % 7}\n" for i in range(300))
     [
         (f"x,y\n{MANY}1,2,3\n4,5\n", "line 302.*3 cells where the table has 2.*skip"),
         (f"x,y\n{MANY}1\n4,5\n", "line 302.*1 cell where the table has 2"),
+        (f"x,y\n{MANY}1,a\rb\n4,5\n", "line 303.*1 cell.*carriage returns"),
         ("x,y,z,\n1,2,3,\n1,5,2,3,\n4,5,6,\n7,8,9,\n", "line 3"),
         ("x,y,z,\n1,2,3,\n1,2,\n4,5,6,\n", "line 3"),
         (f"x,y\n{MANY}\n4l,2\n4,5\n", "line 303.*'4l' in column 'x'"),

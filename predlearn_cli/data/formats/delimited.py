@@ -3,10 +3,11 @@
 import io
 import math
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import TextIO
 
@@ -189,7 +190,13 @@ class _Body:
                 self.last_spelled = line
             elif width == 1:
                 self.empty_lines.append(line)
-        body = list(self.layout.body(filled))
+        try:
+            body = list(self.layout.body(filled))
+        except UserError as error:
+            if not _has_stray_returns(self.source, self.reading):
+                raise
+            cause = "The file also has carriage returns within lines, which end a row unless their cell is in quotes."
+            raise UserError(f"{error.problem} {cause}", error.remedy, error.place) from None
         self.lines.append(np.array([line for line, _ in body], dtype=int))
         return Block.of_rows([cells for _, cells in body], width)
 
@@ -210,6 +217,13 @@ class _Body:
     def _header_lengths(self) -> Ints:
         cells = self.layout.header[1][: len(self.layout.names)] if self.layout.header else []
         return np.array([len(cell.strip(" ").encode(errors="replace")) for cell in cells], dtype=int)
+
+
+def _has_stray_returns(source: Source, reading: Reading) -> bool:
+    """Whether a few stand alone, where lines end in line feeds. pandas leaves them unquoted in a cell."""
+    with io.TextIOWrapper(source.open(), reading.encoding or source.survey.encoding, "replace", newline="") as file:
+        endings = Counter(line[-1] for line in iter(partial(file.readline, MAX_LINE), ""))
+    return 0 < endings["\r"] < endings["\n"]
 
 
 def _refuse_split_decimals(lines: list[str], name: str) -> None:
