@@ -1,6 +1,7 @@
 """Array types, and the row blocks that keep memory bounded."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[Any]
 Ints = NDArray[Any]
 Bools = NDArray[Any]
+T = TypeVar("T")
 
 EQUAL = 1e-9
 """Errors, distances and probabilities this close, relatively, count as equal."""
@@ -29,6 +31,13 @@ def row_blocks(rows: int, width: int, cells: int = BLOCK_CELLS, least: int = 64)
 def squared_norms(rows: Floats) -> Floats:
     norms: Floats = np.einsum("...j,...j->...", rows, rows)
     return norms
+
+
+def numbered(items: Iterable[T]) -> tuple[Ints, list[T]]:
+    """Each one's index into the distinct items, and those as they come."""
+    seen: dict[T, int] = {}
+    codes = np.array([seen.setdefault(item, len(seen)) for item in items], dtype=np.int32)
+    return codes, list(seen)
 
 
 def without_gaps(values: Floats) -> Floats:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from predlearn_cli.base.caching import cached_property
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, numbered
 
 FIRST_MISSING = ("", "?", "NA", "N/A", "NaN", "n/a", "nan", "NAN")  # of a stored model that lists no others
 MISSING = (*FIRST_MISSING, "NULL", "null", "(null)", "\\N", ".", "..", "<NA>", "NaT")
@@ -85,9 +85,8 @@ class Cells:
     @staticmethod
     def of_labels(name: str, labels: Iterable[str | None], declared: Declared = "category") -> "Cells":
         """Labels to be taken exactly as they are. Only None is missing."""
-        seen: dict[str | None, int] = {None: 0}
-        codes = np.array([seen.setdefault(label, len(seen)) for label in labels], dtype=np.int32)
-        return Cells(name, codes, [label or "" for label in seen], declared)
+        codes, distinct = numbered([None, *labels])
+        return Cells(name, codes[1:], [label or "" for label in distinct], declared)
 
     @staticmethod
     def of_matrix(names: Iterable[str], matrix: Floats) -> list["Cells"]:
@@ -111,13 +110,6 @@ class Sheet:
     target: str | None = None  # the format's own
     shape: tuple[int, ...] = ()  # of one row, where columns are named by their place in an array
     empty_lines: Sequence[int] = ()  # of the rows of empty cells, which are left out but count when rows are numbered
-
-
-def numbered(texts: Iterable[str]) -> tuple[Ints, list[str]]:
-    """Each one's index into the distinct texts, and those as they come."""
-    seen: dict[str, int] = {}
-    codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int32)
-    return codes, list(seen)
 
 
 def tidy(text: str) -> str:

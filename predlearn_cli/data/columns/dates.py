@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, numbered
 
 DAY = 86400  # seconds
 LAST_SHORT_YEAR = 2049  # the latest that two digits stand for
@@ -157,10 +156,9 @@ def _alike(texts: NDArray[Any], places: Ints) -> Iterator[Ints]:
     shapes = ";".join(texts[places].tolist()).translate(_DIGITS_AS_0).split(";")
     if len(shapes) > len(places) > 0:
         raise _no_date(next(place for place in places.tolist() if ";" in texts[place]))
-    first_of: dict[str, int] = {}
-    firsts = np.fromiter(map(first_of.setdefault, shapes, count()), int, len(places))
-    order = np.argsort(firsts, kind="stable")
-    starts = np.flatnonzero(np.diff(firsts[order], prepend=-1))
+    codes, _ = numbered(shapes[: len(places)])  # no texts still split into one
+    order = np.argsort(codes, kind="stable")
+    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
     yield from np.split(places[order], starts)[1:]
 
 

@@ -4,8 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, Ints
-from predlearn_cli.data.cells import numbered
+from predlearn_cli.core.arrays import Bools, Floats, Ints, numbered
 from predlearn_cli.data.formats.block import Block, texts_in
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from predlearn_cli.base.archive import stored
 from predlearn_cli.base.caching import cached_property
-from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
+from predlearn_cli.core.arrays import Bools, Floats, Ints, numbered, row_blocks
 from predlearn_cli.learners.trees.bins import BYTE
 
 _CACHE = 1 << 15  # pairs of a tree and a row that are worked on together
@@ -37,10 +37,9 @@ class Ensemble:
     @staticmethod
     def of(splits: Ints, feature: Ints, children: Ints, bins_right: Ints) -> "Ensemble":
         """From trees that number their own nodes. `bins_right` is (all splits, BYTE / 8): sets of bins, as bits."""
-        rules: dict[bytes, int] = {}  # equal ones are kept once
-        rule = [rules.setdefault(each, len(rules)) for each in bins_right.view(f"V{BYTE // 8}").ravel().tolist()]
+        rule, rules = numbered(bins_right.view(f"V{BYTE // 8}").ravel().tolist())  # equal ones are kept once
         goes_right = np.unpackbits(np.frombuffer(b"".join(rules), np.uint8)).reshape(-1, BYTE).astype(bool)
-        return Ensemble(splits, feature, np.array(rule, dtype=int), numbered_together(splits, children), goes_right)
+        return Ensemble(splits, feature, rule.astype(int), numbered_together(splits, children), goes_right)
 
     def leaves(self, binned: Ints, together: int = 1) -> Iterator[Ints]:
         """The leaf that each row reaches, as (trees, n) for a multiple of `together` trees at a time."""
