@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeRegressor
 
 from predlearn_cli.learners.trees._random_tree import Limits, Rows, grow, packed
-from predlearn_cli.learners.trees.ensemble import Ensemble
+from predlearn_cli.learners.trees.ensemble import Ensemble, numbered_together
 
 
 def table():
@@ -24,7 +24,8 @@ def leaves_of(binned, y, weights, limits):
     rows = Rows(packed(binned), y.copy(), weights.copy())
     tree = grow(rows, np.zeros(binned.shape[1], dtype=bool), limits, np.random.default_rng(0))
     splits = np.array([len(tree.feature)])
-    (leaves,) = Ensemble.of(splits, tree.feature, tree.children, np.packbits(tree.goes_right, axis=1)).leaves(binned)
+    children = numbered_together(splits, tree.children)
+    (leaves,) = Ensemble.of(splits, tree.feature, children, np.packbits(tree.goes_right, axis=1)).leaves(binned)
     return leaves[0]
 
 

@@ -68,7 +68,7 @@ class Booster:
         _call("BoosterResetParameter", self._handle, _spelled(settings))
 
     def grow(self) -> int:
-        """One round of its own objective. Gives the number of trees so far: a round that finds no split adds none."""
+        """One round. Gives the number of trees so far: a round that finds no split adds none."""
         _call("BoosterUpdateOneIter", self._handle, byref(c_int()))
         count = c_int()
         _call("BoosterNumberOfTotalModel", self._handle, byref(count))

@@ -36,10 +36,10 @@ class Ensemble:
 
     @staticmethod
     def of(splits: Ints, feature: Ints, children: Ints, bins_right: Ints) -> "Ensemble":
-        """From trees that number their own nodes. `bins_right` is (all splits, BYTE / 8): sets of bins, as bits."""
+        """`bins_right` is (all splits, BYTE / 8): the set of bins that each sends right, as bits."""
         rule, rules = numbered(bins_right.view(f"V{BYTE // 8}").ravel().tolist())  # equal ones are kept once
         goes_right = np.unpackbits(np.frombuffer(b"".join(rules), np.uint8)).reshape(-1, BYTE).astype(bool)
-        return Ensemble(splits, feature, rule.astype(int), numbered_together(splits, children), goes_right)
+        return Ensemble(splits, feature, rule.astype(int), children, goes_right)
 
     def leaves(self, binned: Ints, together: int = 1) -> Iterator[Ints]:
         """The leaf that each row reaches, as (trees, n) for a multiple of `together` trees at a time."""

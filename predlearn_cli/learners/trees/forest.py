@@ -17,7 +17,7 @@ from predlearn_cli.core.learner import Option, Prediction, Training, option
 from predlearn_cli.core.target import Target
 from predlearn_cli.learners.trees.binning import binned_training
 from predlearn_cli.learners.trees.bins import Bins
-from predlearn_cli.learners.trees.ensemble import Ensemble, running_sums
+from predlearn_cli.learners.trees.ensemble import Ensemble, numbered_together, running_sums
 from predlearn_cli.learners.trees.ensemble_path import (
     EnsembleLearner,
     EnsemblePath,
@@ -120,7 +120,7 @@ class Forest(EnsembleLearner):
         trees = in_parallel(grow, range(count))
         splits = np.array([len(tree.feature) for tree in trees])
         feature, bins_right, children, gains = map(np.concatenate, zip(*trees, strict=True))
-        return Ensemble.of(splits, feature, children, bins_right), gains
+        return Ensemble.of(splits, feature, numbered_together(splits, children), bins_right), gains
 
     def _min_leaf(self, rows: int) -> int:
         return self.min_leaf or math.ceil(math.sqrt(rows / 1000))

@@ -80,12 +80,13 @@ def read_trees(booster: Booster, binned: Ints) -> Grown:
     """The booster's trees, which were grown on `binned`."""
     text = _ModelText(booster.model_file())
     splits = text.field("num_leaves", int) - 1
-    children = np.column_stack([text.field("left_child", int), text.field("right_child", int)])
+    local = np.column_stack([text.field("left_child", int), text.field("right_child", int)])
+    children = numbered_together(splits, local)
     feature = text.field("split_feature", int)
 
     # What training never met follows the greater number of rows. (LightGBM would take a gap for a zero.)
     rows = np.concatenate([text.field("internal_count", int), text.field("leaf_count", int)])
-    rows = rows[numbered_together(splits, children)]
+    rows = rows[children]
     kind = text.field("decision_type", int)
     is_category = kind & _CATEGORICAL > 0
     had_gaps = (binned == GAP).any(axis=0)[feature]
