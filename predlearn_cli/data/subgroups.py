@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from predlearn_cli.base.errors import UserError
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, without_gaps
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.dates import iso
 from predlearn_cli.data.columns.labels import Labels
@@ -28,7 +28,7 @@ def _labels(roles: Roles, column: Column, rows: Ints) -> Labels:
     names_cases = column in (roles.id, roles.group) or named_like_subject(column.name)
     if roles.kind(column) in ("number", "date") and not names_cases:
         values = (column.days if roles.is_dated(column) else column.numbers)[rows]
-        if len(np.unique(values[~np.isnan(values)])) > MOST_CODES:
+        if len(np.unique(without_gaps(values))) > MOST_CODES:
             return _quartiles(values, roles.is_dated(column))
     labels = roles.labels(column)
     codes = labels.codes[rows]
@@ -40,7 +40,7 @@ def _labels(roles: Roles, column: Column, rows: Ints) -> Labels:
 
 def _quartiles(values: Floats, is_dated: bool) -> Labels:
     """Equal values stay together, so there may be fewer than four."""
-    present = values[~np.isnan(values)]
+    present = without_gaps(values)
     below_top = present[present < present.max()].max()  # or nothing would lie above the last cut
     cuts = np.unique(np.quantile(present, [0.25, 0.5, 0.75], method="lower").clip(max=below_top))
     names = list(map(iso, cuts.tolist())) if is_dated else _told_apart(cuts.tolist())

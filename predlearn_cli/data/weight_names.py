@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
+from predlearn_cli.core.arrays import without_gaps
 from predlearn_cli.core.notices import Notice
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.roles import Roles
@@ -43,7 +42,7 @@ def _judged(column: Column) -> PossibleWeights | None:
     if not (is_of_a_survey or _OF_EITHER.fullmatch(name)):
         return None
     values = column.numbers_with_codes
-    present = values[~np.isnan(values)]
+    present = without_gaps(values)
     if not 0 <= present.min() < present.max():
         return None
     is_spread_so = present.std() > LEAST_VARIATION * present.mean() or abs(present.mean() - 1) < NORMALISED

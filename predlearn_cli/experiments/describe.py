@@ -9,7 +9,7 @@ import numpy as np
 
 from predlearn_cli.base.errors import listing
 from predlearn_cli.config.settings import Config
-from predlearn_cli.core.arrays import Floats, effective_count, weights_at
+from predlearn_cli.core.arrays import Floats, effective_count, weights_at, without_gaps
 from predlearn_cli.core.dataset import WITH_CLASSES
 from predlearn_cli.core.features.calendar import learnable_parts
 from predlearn_cli.core.features.outliers import outlying
@@ -160,7 +160,7 @@ def _summary(roles: Roles, column: Column, row_names: Floats, weights: Floats | 
 
 
 def _of_numbers(values: Floats, row_names: Floats) -> ColumnSummary:
-    present = values[~np.isnan(values)]
+    present = without_gaps(values)
     if not len(present):
         return ColumnSummary("number", len(values))
     least, q1, median, q3, greatest = np.percentile(present, [0, 25, 50, 75, 100]).tolist()

@@ -12,7 +12,7 @@ import numpy as np
 
 from predlearn_cli.base.errors import UserError, listing, suggest
 from predlearn_cli.config.settings import CandidateSettings, Config, CostTable
-from predlearn_cli.core.arrays import Ints
+from predlearn_cli.core.arrays import Ints, without_gaps
 from predlearn_cli.core.candidate import Candidate
 from predlearn_cli.core.dataset import UNSUPERVISED, Dataset, Task
 from predlearn_cli.core.decision import Threshold, ThresholdGoal
@@ -195,7 +195,7 @@ def implied_task(roles: Roles) -> Task | None:
     values = target.numbers_with_codes
     if len(np.unique(values[:2000][~np.isnan(values[:2000])])) > AMBIGUOUS_LEVELS.stop:
         return "regression"
-    present = values[~np.isnan(values)]
+    present = without_gaps(values)
     distinct = np.unique(present)
     if len(distinct) == 2:
         return "classification"

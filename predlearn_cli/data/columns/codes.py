@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.arrays import Floats, without_gaps
 
 MIN_OTHER_ROWS = 5  # fewer show too little of where the real values lie
 MOST_AT_ONE_END = 5
@@ -32,7 +32,7 @@ CUSTOMARY = _customary()
 
 def suspects(values: Floats, trained: tuple[float, float] | None = None) -> list[float]:
     """The customary codes that lie far from the other values; or, in new rows, far from the training range."""
-    distinct, counts = (each.tolist() for each in np.unique(values[~np.isnan(values)], return_counts=True))
+    distinct, counts = (each.tolist() for each in np.unique(without_gaps(values), return_counts=True))
     at_bottom, at_top = _count_codes(distinct), _count_codes(reversed(distinct))
     if trained is None:
         far = _far_ends(distinct, counts, at_bottom, at_top)

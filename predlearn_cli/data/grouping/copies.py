@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks
+from predlearn_cli.core.arrays import Bools, Floats, Ints, row_blocks, without_gaps
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.data.grouping.fingerprints import fingerprints, occurrences, repeats
 
@@ -210,7 +210,7 @@ def _chance_of_repeat(column: Floats, near: Ints, keys: Ints) -> Floats:
     # Where columns are correlated, a value is likelier than its share, and rows with nearby values show it.
     order = np.lexsort((ranks, keys))
     lower, upper = order[:-1], order[1:]
-    steps = np.diff(values[~np.isnan(values)])
+    steps = np.diff(without_gaps(values))
     resolution = np.quantile(steps, 0.02, method="lower") if len(steps) else 0
     is_pair = (keys[lower] == keys[upper]) & ~np.isnan(values[ranks[upper]])
     lower, upper = lower[is_pair], upper[is_pair]

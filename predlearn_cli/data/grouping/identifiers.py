@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, without_gaps
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.formats.layout import named_like_id
 from predlearn_cli.data.grouping.variable import count_distinct
@@ -119,7 +119,7 @@ def _plain_numbers(column: Column) -> Floats | None:
     """The cells that are not missing, if all are numbers. Unlike `Column.numbers`, it refuses nothing."""
     values = column.cells.values
     if column.cells.spellings is None and not column.context.reading.missing:
-        return values[~np.isnan(values)]
+        return without_gaps(values)
     if column.is_surely_worded:
         return None
     for parsed in column.readings.values():

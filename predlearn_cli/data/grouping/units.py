@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from predlearn_cli.base.caching import cached_property
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, without_gaps
 from predlearn_cli.data.grouping.finding import Dependence
 from predlearn_cli.data.grouping.fingerprints import fingerprints
 from predlearn_cli.data.grouping.identifiers import (
@@ -152,7 +152,7 @@ class _Arrangement:
     def is_in_runs(self) -> bool:
         """Whether nearly each value has all its rows side by side."""
         values = self.unit.values
-        runs = 1 + np.count_nonzero(np.diff(values[~np.isnan(values)]))
+        runs = 1 + np.count_nonzero(np.diff(without_gaps(values)))
         return bool(NEARLY_ALL * runs <= self.unit.levels)
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
-from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.arrays import Floats, without_gaps
 from predlearn_cli.data.columns.column import Column
 
 GLANCE = 1000  # rows that show what kind of values a column holds
@@ -54,7 +54,7 @@ class Variable:
     def glance(self) -> Floats:
         """Some values from all over the column, without its gaps."""
         values = self.values[:: max(1, len(self.values) // GLANCE)]
-        return values[~np.isnan(values)]
+        return without_gaps(values)
 
     @cached_property
     def levels(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Bools, Floats
+from predlearn_cli.core.arrays import Bools, Floats, without_gaps
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.roles import Roles
 from predlearn_cli.experiments.starter.lines import Line, offer
@@ -26,7 +26,7 @@ RARE_TOP = 0.1  # the greatest count's rows, over the commonest's
 
 def are_counts(values: Floats) -> bool:
     """Whole numbers from near 0, which thin out toward the top."""
-    present = values[~np.isnan(values)]
+    present = without_gaps(values)
     distinct, rows = np.unique(present, return_counts=True)
     if len(distinct) < LEAST_VALUES or distinct[0] < 0 or (distinct != distinct.round()).any():
         return False

@@ -9,7 +9,7 @@ import numpy as np
 
 from predlearn_cli.base.errors import UserError, listing
 from predlearn_cli.config.settings import Config
-from predlearn_cli.core.arrays import MAX_CELLS, Floats
+from predlearn_cli.core.arrays import MAX_CELLS, Floats, without_gaps
 from predlearn_cli.core.dataset import Dataset, Task
 from predlearn_cli.data.cells import Missing
 from predlearn_cli.data.columns.column import Column
@@ -224,6 +224,6 @@ def _likelier_task(roles: Roles) -> Task:
     """Small consecutive codes are most often classes, unless they thin out as counts do; anything else, amounts."""
     assert roles.target is not None
     values = roles.target.numbers
-    distinct = np.unique(values[~np.isnan(values)])
+    distinct = np.unique(without_gaps(values))
     codes = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all() and len(values) >= 5 * len(distinct)
     return "classification" if codes and not are_counts(values) else "regression"

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from predlearn_cli.core.arrays import Floats
+from predlearn_cli.core.arrays import Floats, without_gaps
 from predlearn_cli.experiments.scenes.axes import MOST_POINTS, Axis, sample
 from predlearn_cli.experiments.scenes.data import DataScene
 from predlearn_cli.report.figures import scales, style
@@ -56,7 +56,7 @@ def _grid(part: SubFigure, count: int, down: int) -> list[Axes]:
 def _box(axes: Axes, column: Axis, values: Floats) -> None:
     flier = {"marker": "o", "markersize": 3, "markeredgecolor": style.RED, "rasterized": len(values) > MOST_POINTS}
     axes.boxplot(
-        values[~np.isnan(values)],
+        without_gaps(values),
         widths=0.55,
         patch_artist=True,
         boxprops={"facecolor": style.PALE_BLUE, "edgecolor": style.BLUE},
