@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, islice
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from predlearn_cli.data.columns.numbers import parse
 from predlearn_cli.data.formats.block import Block, Bytes, texts_in
 from predlearn_cli.data.formats.converters import ByPython, Converter
 from predlearn_cli.data.formats.layout import HEAD, Layout, named_like_id
-from predlearn_cli.runtime.threads import in_parallel, together
+from predlearn_cli.runtime.threads import together
 
 LONG_ID = 16  # digits that a float may not hold
 _DIGIT, _SIGN, _MARK, _EXPONENT, _OTHER = (1 << bit for bit in range(5))
@@ -170,7 +171,8 @@ class Bulk:
 
     def _disputes(self, cells: Cells, mark: str) -> bool:
         """Whether the column may prove the other mark."""
-        if not any(map("".join(cells.spellings or ()).__contains__, ".,")):
+        joined = "".join(cells.spellings or ())
+        if "." not in joined and "," not in joined:
             return False
         missing = self.reading.missing_in(cells.name)
 
@@ -217,13 +219,10 @@ class Bulk:
         return _Pass(self._columns(as_numbers, numbers[:, :rows], spelled), is_plain, proves_mark, is_doubtful)
 
     def _columns(self, as_numbers: Bools, numbers: Floats, spelled: list[_Spelled]) -> list[Cells]:
-        if numbers.shape[1] >= PARALLEL_ROWS:
-            in_parallel(_Spelled.settle, spelled)
-        else:
-            for column in spelled:
-                column.settle()
-        lows, highs = in_parallel(lambda pick: pick.reduce(numbers, axis=1).tolist(), [np.fmin, np.fmax])
-        extremes = zip(lows, highs, strict=True)
+        ends_of_columns = [partial(pick.reduce, numbers, axis=1) for pick in (np.fmin, np.fmax)]
+        jobs: list[Callable[[], Any]] = [*ends_of_columns, *(column.settle for column in spelled)]
+        lows, highs, *_ = together(*jobs) if numbers.shape[1] >= PARALLEL_ROWS else [job() for job in jobs]
+        extremes = zip(lows.tolist(), highs.tolist(), strict=True)
         plain = zip(numbers, extremes, strict=True)
         others = iter(spelled)
         columns = []
