@@ -8,7 +8,7 @@ import numpy as np
 from predlearn_cli.base.archive import stored
 from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, sorted_distinct
 from predlearn_cli.core.rows import Rows
 from predlearn_cli.core.target import Target
 
@@ -78,7 +78,7 @@ class Dataset(Rows):
         """Folds in time score only the later rows, which are censored sooner, and so need weights of their own."""
         if self.target.follow_up is None or not self.is_forecast:
             return self
-        rows = np.unique(rows)
+        rows = sorted_distinct(rows)
         later = self.target.follow_up[rows]
         if later.is_censored_early.any() and not later.is_free_at_horizon.any():
             raise UserError(
@@ -97,6 +97,11 @@ class Dataset(Rows):
     def is_forecast(self) -> bool:
         """Whether every fold trains on earlier times alone."""
         return self.time is not None and not self.in_blocks
+
+    @cached_property
+    def unit_count(self) -> int:
+        """Of groups; without groups, of rows."""
+        return len(self if self.group is None else sorted_distinct(self.group))
 
     @cached_property
     def has_gaps(self) -> bool:

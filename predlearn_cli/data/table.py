@@ -8,7 +8,7 @@ import numpy as np
 
 from predlearn_cli.base.caching import cached_property
 from predlearn_cli.base.errors import UserError, counted, suggest
-from predlearn_cli.core.arrays import Bools, Ints
+from predlearn_cli.core.arrays import Bools, Ints, sorted_distinct
 from predlearn_cli.data.cells import Cells, Reading, Sheet, name_key
 from predlearn_cli.data.columns.column import Column, Context, type_columns
 from predlearn_cli.data.columns.totals import totals_rows
@@ -89,7 +89,7 @@ class Table:
         """With its rows of empty cells back in their places: they are no cases to learn from, but need an answer."""
         if not self.empty_lines or self.context.lines is None:
             return self
-        lines = np.union1d(self.context.lines, self.empty_lines)
+        lines = sorted_distinct(np.append(self.context.lines, self.empty_lines))
         is_empty = np.isin(lines, self.empty_lines)
         rows = np.cumsum(~is_empty) - 1  # a filled row's place among the filled ones
         context = replace(self.context, lines=lines)

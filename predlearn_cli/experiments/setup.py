@@ -143,8 +143,7 @@ def _suited_to_dependence(config: Config, study: Study) -> Config:
         return config
     if data.time is not None:
         return replace(config, cv=_for_series(cv, data), outer=_for_series(outer, data))
-    assert data.group is not None
-    units = len(np.unique(data.group))
+    units = data.unit_count
     if outer.folds != "loo":
         outer = replace(outer, folds=min(outer.folds, units))
     if cv.is_outer:

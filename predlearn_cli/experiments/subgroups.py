@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Ints
+from predlearn_cli.core.arrays import Ints, sorted_distinct
 from predlearn_cli.core.inference.intervals import Interval
 from predlearn_cli.core.inference.metrics import NO_INTERVAL, Metrics, NoMetrics, tested_metrics
 from predlearn_cli.core.inference.uncertainty import Tested
@@ -44,7 +44,7 @@ def subgroups_of(tested: Tested, by: Mapping[str, Labels]) -> Subgroups | None:
 
 
 def _subgroup(level: str, tested: Tested) -> Subgroup:
-    rows = np.unique(tested.held_out.rows)
+    rows = sorted_distinct(tested.held_out.rows)
     tested = _with_own_censoring_weights(tested, rows)
     target = tested.data.target.take(rows)
     scored = tested.under(tested.loss.over(target))  # a balanced error or an AUC is that of the subgroup's own classes
@@ -71,7 +71,7 @@ def _with_own_censoring_weights(tested: Tested, rows: Ints) -> Tested:
 
 
 def _is_too_small(tested: Tested) -> bool:
-    data, rows = tested.data, np.unique(tested.held_out.rows[tested.weights > 0])
+    data, rows = tested.data, sorted_distinct(tested.held_out.rows[tested.weights > 0])
     if len(data.classes) == 2 and np.bincount(data.y[rows], minlength=2).min() < FEWEST_OF_A_CLASS:
         return True
     return len(rows) < FEWEST_ROWS or (data.group is not None and len(np.unique(data.group[rows])) < FEWEST_GROUPS)

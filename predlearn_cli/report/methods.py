@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from predlearn_cli.base.errors import counted, listing
 from predlearn_cli.config.settings import CandidateSettings
 from predlearn_cli.core.dataset import UNSUPERVISED
@@ -62,7 +60,7 @@ def _data(result: ExperimentResult) -> Sentences:
         positive = f"; {data.classes[data.positive]} is the positive class" if len(data.classes) == 2 else ""
         yield f"The target was {_all_of(counts)}{positive}."
     if data.group is not None:
-        yield f"The rows fell into {len(np.unique(data.group)):,} groups, by {dataset.grouped_by}."
+        yield f"The rows fell into {data.unit_count:,} groups, by {dataset.grouped_by}."
     if dataset.effective_rows:
         yield (
             f"The rows were weighted by {dataset.weighted_by} in fitting, in standardising and in every measure of "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from predlearn_cli.base.archive import stored
-from predlearn_cli.core.arrays import Floats, Ints
+from predlearn_cli.core.arrays import Floats, Ints, sorted_distinct
 from predlearn_cli.core.dataset import Dataset, Feature
 from predlearn_cli.core.features.step import Step
 from predlearn_cli.core.rows import Rows
@@ -46,7 +46,7 @@ class Calendar(Step):
 
 def learnable_parts(days: Floats) -> tuple[str, ...]:
     """Those that vary, and whose cycle these dates go through often enough."""
-    seconds = np.unique(_seconds(days[~np.isnan(days)]))
+    seconds = sorted_distinct(_seconds(days[~np.isnan(days)]))
     if len(seconds) < 2:
         return ()
     span = (seconds[-1] - seconds[0]) / SECONDS_A_DAY

@@ -11,7 +11,7 @@ import numpy as np
 
 from predlearn_cli.base.archive import stored
 from predlearn_cli.base.errors import UserError
-from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints, effective_count
+from predlearn_cli.core.arrays import EQUAL, Bools, Floats, Ints, effective_count, sorted_distinct
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.features.screening import most_associated
 from predlearn_cli.core.inference.intervals import by_units, time_blocks
@@ -147,7 +147,7 @@ class PredictionIntervals:
         split_by = by_unit if data.time is None else "time"
         factors = _error_factors(sizes, held_out.predicted)
         drawn = _drawn_by_weight(normalised, rows.target.row_weights)
-        cases = effective_count(data.target.row_weights[np.unique(held_out.rows)])
+        cases = effective_count(data.target.row_weights[sorted_distinct(held_out.rows)])
         return PredictionIntervals(
             factors,
             normalised[drawn],

@@ -61,7 +61,7 @@ def _used_features(model: FittedModel, test: Dataset) -> list[int]:
             "Use lasso, or `preprocess.screen`.",
             "--importance",
         )
-    if len(test if test.group is None else np.unique(test.group)) < 2:
+    if test.unit_count < 2:
         problem = "Some fold holds one row or one group, among which shuffling shows nothing."
         raise UserError(problem, "Use fewer `outer` folds.", "--importance")
     return [j for j, feature in enumerate(test.features) if feature.name in names]

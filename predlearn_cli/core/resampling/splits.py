@@ -177,7 +177,7 @@ class Splitter:
         place = f"{self.key}.column"
         if count < 2:
             raise UserError(f"The column '{self.column}' gives these rows a single fold.", "Give it more.", place)
-        if data.group is not None and len(np.unique(data.group * count + folds)) > len(np.unique(data.group)):
+        if data.group is not None and len(np.unique(data.group * count + folds)) > data.unit_count:
             raise UserError(
                 f"The column '{self.column}' puts rows of one group in different folds.",
                 "Give each group one fold, or let `folds` make them.",

@@ -126,7 +126,8 @@ def read_sheet(source: str, rows: Iterable[Row], reading: Reading, separator: st
     layout = find_layout(source, rows[:HEAD], reading, is_grid=separator is None)
     body = list(layout.body(rows))
     lines = np.array([line for line, _ in body], dtype=int)
-    gaps = np.setdiff1d(np.arange(layout.first_line, lines.max(initial=last_empty) + 1), lines).tolist()
+    spanned = np.arange(layout.first_line, lines.max(initial=last_empty) + 1)
+    gaps = np.setdiff1d(spanned, lines, assume_unique=True).tolist()
     empty_lines = [line for line in gaps if not reading.skips(line) and line not in layout.comments.lines]
     if not body:
         return blank_sheet(layout, empty_lines)

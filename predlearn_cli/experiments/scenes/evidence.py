@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from predlearn_cli.base.errors import UserError
-from predlearn_cli.core.arrays import Bools, Floats, Ints, effective_count
+from predlearn_cli.core.arrays import Bools, Floats, Ints, effective_count, sorted_distinct
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.inference.intervals import Interval, score_interval
 from predlearn_cli.core.inference.metrics import BinaryMetrics
@@ -173,7 +173,7 @@ def reliability(forecast: Forecast) -> Reliability:
     probabilities, happened = forecast.probabilities, forecast.happened
     order = np.argsort(probabilities, kind="stable")
     order = order[forecast.weights[order] > 0]  # a row that was censored early has no outcome
-    distinct_rows = len(np.unique(forecast.rows[order]))
+    distinct_rows = len(sorted_distinct(forecast.rows[order]))
     count = int(np.clip(distinct_rows // LEAST_BIN, 2, MOST_BINS))
     least = LEAST_BIN * len(order) / distinct_rows  # entries, which repeats multiply
     parts = [

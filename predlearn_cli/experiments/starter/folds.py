@@ -100,7 +100,7 @@ def _affordable(data: Dataset, fit_seconds: float) -> Plan:
 
 def _feasible(wanted: Plan, data: Dataset) -> Plan | None:
     """With fewer folds, if need be; each has at least two rows or groups where that is possible."""
-    most_folds = max(2, _count_units(data) // 2)
+    most_folds = max(2, data.unit_count // 2)
     plans = [plan for plan in (wanted, *SMALLER) if plan.outer.holdout or int(plan.outer.folds) <= most_folds]
     if data.is_forecast:
         plans = [plan.in_time() for plan in plans]
@@ -111,16 +111,12 @@ def _can_spare_a_holdout(data: Dataset) -> bool:
     """Of many classes, the score rests on the common ones; of two, on the rarer."""
     fraction = 1 - _rows_trained_on(HOLDOUT)
     has_events = not data.classes or fraction * np.sort(data.class_sizes)[-2] >= LEAST_HELD_OUT_OF_A_CLASS
-    return bool(fraction * _count_units(data) >= LEAST_HELD_OUT and has_events)
+    return bool(fraction * data.unit_count >= LEAST_HELD_OUT and has_events)
 
 
 def _rows_trained_on(splitter: Splitter) -> float:
     """Over all its folds, as a multiple of the rows."""
     return 1 - splitter.holdout if splitter.holdout else int(splitter.folds) - 1
-
-
-def _count_units(data: Dataset) -> int:
-    return len(data) if data.group is None else len(np.unique(data.group))
 
 
 def _units(data: Dataset) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, summed
+from predlearn_cli.core.arrays import Floats, sorted_distinct, summed
 from predlearn_cli.core.target import Target
 from predlearn_cli.learners.glm.likelihoods import Likelihood
 
@@ -41,7 +41,8 @@ class PartialLikelihood(Likelihood):
         self.is_by_horizon = times <= follow_up.horizon
         _, self.firsts, self.tie, sizes = np.unique(-times, return_index=True, return_inverse=True, return_counts=True)
         starts = self.events[self.firsts]
-        self.run_starts = np.setdiff1d(np.r_[0, starts, starts + sizes], len(x))  # of tied events, or of censored rows
+        # Of tied events, or of censored rows.
+        self.run_starts = sorted_distinct(np.r_[0, starts, starts + sizes, len(x)])[:-1]
         self.event_runs = np.searchsorted(self.run_starts, starts)
         self.lost = (np.arange(len(times)) - self.firsts[self.tie]) / sizes[self.tie]
         self.mean_weights = self._over_ties(self.weights[self.events]) / sizes[self.tie]
