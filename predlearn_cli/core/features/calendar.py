@@ -1,5 +1,6 @@
 """The calendar step: a date becomes the time elapsed, and its place in the day, the week, the month and the year."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -39,8 +40,8 @@ class Calendar(Step):
 
     def apply(self, rows: Rows) -> Rows:
         days = rows.x[:, self.column]
-        values = _all_parts(_seconds(np.nan_to_num(days)))
-        parts = [np.where(np.isnan(days), np.nan, values[part]) for part in self.parts]
+        is_gap = np.isnan(days)
+        parts = [np.where(is_gap, np.nan, values) for values in _parts_of(_seconds(np.nan_to_num(days)), self.parts)]
         return rows.with_x(np.column_stack([rows.x, *parts]))
 
 
@@ -60,8 +61,8 @@ def learnable_parts(days: Floats) -> tuple[str, ...]:
         ("day of year", *waves): span + step >= WHOLE_YEAR and not is_monthly,
         ("month",): span >= WHOLE_YEAR and is_monthly,
     }
-    values = _all_parts(seconds)
-    return tuple(part for parts, holds in is_learnable.items() for part in parts if holds and np.ptp(values[part]))
+    seen = [part for parts, holds in is_learnable.items() if holds for part in parts]
+    return tuple(part for part, values in zip(seen, _parts_of(seconds, seen), strict=True) if np.ptp(values))
 
 
 def _seconds(days: Floats) -> Ints:
@@ -69,14 +70,23 @@ def _seconds(days: Floats) -> Ints:
     return np.round(days * SECONDS_A_DAY).astype(np.int64)
 
 
-def _all_parts(seconds: Ints) -> dict[str, Floats]:
+def _parts_of(seconds: Ints, wanted: Iterable[str]) -> Iterator[Floats]:
+    """What depends on the day alone is worked out once for each day."""
     day, second = np.divmod(seconds, SECONDS_A_DAY)
+    distinct, places = np.unique(day, return_inverse=True)
+    of_days = _parts_of_days(distinct)
+    for part in wanted:
+        if part in of_days:
+            yield of_days[part].take(places)
+        else:
+            yield second // 3600 if part == "hour" else second / 3600
+
+
+def _parts_of_days(day: Ints) -> dict[str, Floats]:
     dates = day.astype("M8[D]")
     months = dates.astype("M8[M]")
     day_of_year = (dates - dates.astype("M8[Y]")).astype(int)
     parts = {
-        "hour": second // 3600,
-        "time of day": second / 3600,
         "weekday": (day + WEEKDAYS.index("Thu")) % 7,  # as 1970 began on one
         "day of month": (dates - months).astype(int) + 1,
         "month": months.astype(int) % 12,
