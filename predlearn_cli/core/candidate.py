@@ -12,7 +12,7 @@ from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats, Ints
 from predlearn_cli.core.dataset import Dataset
 from predlearn_cli.core.features.encoding import Encoding
-from predlearn_cli.core.features.preprocess import Preprocess
+from predlearn_cli.core.features.preprocess import Preprocess, gap_fillers
 from predlearn_cli.core.learner import Learner, ModelPath, Prediction, Training
 from predlearn_cli.core.notices import Notice, Remarks
 from predlearn_cli.core.rows import Rows
@@ -105,7 +105,7 @@ class Candidate:
         if self.learner.axis is None or self.is_complete:
             return self
         learner, _ = self.learner.at(self.grid[0] | {self.learner.axis.name: None})
-        proposed = learner.default_grid(self.prepare(data, seed, needs_dof=False, medians=_gap_fillers(data)))
+        proposed = learner.default_grid(self.prepare(data, seed, needs_dof=False, medians=gap_fillers(data)))
         if self.learner.axis.name not in proposed:
             name = self.learner.axis.name
             raise UserError(f"{self.name} has no default values for {name}.", f"Add `grid: {{{name}: […]}}`.", "grid")
@@ -200,7 +200,7 @@ class Candidate:
         kept = self._inliers(own)
         if kept is not None:
             own = own.take(kept)
-        medians = None if rows is None and for_new_rows else _gap_fillers(data)
+        medians = None if rows is None and for_new_rows else gap_fillers(data)
         training = self.prepare(own, seed, rows is None, medians, overwrite=own is not data)
         grids, remarks = self.feasible(len(training.y), training.encoding)
         paths = [(each.indices, each.learner.fit_path(training, each.values)) for each in grids]
@@ -217,11 +217,6 @@ class Candidate:
                 "Every training row is an outlier in some column.", "Set it to none.", "preprocess.outliers"
             )
         return None if inliers.all() else np.flatnonzero(inliers)
-
-
-def _gap_fillers(data: Dataset) -> Floats | None:
-    """None, for the medians; or placeholders where there is no gap to fill, which saves sorting every column."""
-    return None if data.has_gaps else np.full(len(data.numeric), np.nan)
 
 
 def _absent_classes(classes: Sequence[str], sizes: Ints) -> Iterator[Notice]:

@@ -69,15 +69,18 @@ class Preprocess:
     ) -> Encoded:
         """The training rows as inputs, with the encoding that is learned from them.
 
-        `medians` of the data's own numbers spare working them out. `raw` is as a learner's `raw_inputs`.
+        `medians` spare working them out; with steps, they may only be `gap_fillers`' placeholders. `raw` is as a
+        learner's `raw_inputs`.
         """
         steps, data = self.learn_steps(without_rounding_noise(data))
-        encoding = unchanged(data.features) if raw else self._scales_and_levels(data, None if steps else medians)
+        if steps and medians is not None:
+            medians = gap_fillers(data)
+        encoding = unchanged(data.features) if raw else self._scales_and_levels(data, medians)
         return replace(encoding, steps=steps).after_steps(data, overwrite)
 
     def _scales_and_levels(self, data: Dataset, medians: Floats | None) -> Encoding:
-        medians = column_medians(data.numbers) if medians is None else medians
         numbers = data.numbers
+        medians = column_medians(numbers) if medians is None else medians
         if np.isnan(numbers.sum()):
             numbers = np.where(np.isnan(numbers), medians, numbers)
         encoding = self.for_numbers(data.features, moments_of(numbers, weights=data.target.weights), medians)
@@ -107,6 +110,11 @@ class Preprocess:
             for column in [*data.x[:, amounts].T, *([data.y] if data.task == "regression" else [])]:
                 keep &= ~outlying(column, self.outliers)
         return keep
+
+
+def gap_fillers(data: Dataset) -> Floats | None:
+    """None, for the medians; or placeholders where there is no gap to fill, which saves sorting every column."""
+    return None if data.has_gaps else np.full(len(data.numeric), np.nan)
 
 
 def _levels_seen(data: Dataset) -> dict[int, Ints]:
