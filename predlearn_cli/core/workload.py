@@ -34,8 +34,9 @@ class Fitting:
 
     @property
     def takes_turns(self) -> bool:
-        """Never with a learner that takes the columns unencoded, as boosting does, which cannot share out one fit."""
-        return not any(learner.raw_inputs for learner in self._learners) and self._cells > LARGE_CELLS
+        """Only if one fit can be shared out. Steps cannot, nor can learners that take the columns unencoded."""
+        is_shared = not any(each.learner.raw_inputs or each.preprocess.steps for each in self.candidates)
+        return is_shared and self._cells > LARGE_CELLS
 
     @property
     def task_bytes(self) -> int:

@@ -51,6 +51,12 @@ def test_memory_is_judged_by_the_encoded_width():
     assert threads_used(table(40_000, 10), "ridge") == 4
 
 
+def test_large_folds_run_side_by_side_if_their_steps_cannot_share_the_cores():
+    dated = Candidate("ridge", LEARNERS["ridge"](), [{}], Preprocess(calendar=("x",)))
+    wide = table(40_000, 4_000)
+    assert fitting(wide).takes_turns and not Fitting([dated], wide).takes_turns
+
+
 @pytest.mark.parametrize(("free", "at_once"), [(1e8, 1), (1.4e9, 2), (1e11, 4)])
 def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
