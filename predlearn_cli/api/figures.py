@@ -135,8 +135,8 @@ def plot_with_result(
     return figure, result
 
 
-def page_pictures(result: Result) -> list[Picture]:
-    with Execution().cores():
+def page_pictures(result: Result, jobs: int | None = None) -> list[Picture]:
+    with Execution(jobs).cores():
         return [
             Picture(caption, style.image(style.drawn(drawing), "svg"), section)
             for section, drawings in page.by_section(result).items()

@@ -26,20 +26,20 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def text_of(result: Result, format: str, folder: Path = Path()) -> str:
-    """Any result in any format; an HTML page comes with its figures."""
-    return render(result, format, folder, partial(_pictures, result))
+def text_of(result: Result, format: str, folder: Path = Path(), jobs: int | None = None) -> str:
+    """Any result in any format; an HTML page comes with its figures, which are worked out on `jobs` cores."""
+    return render(result, format, folder, partial(_pictures, result, jobs))
 
 
-def _pictures(result: Result) -> list[Picture]:
+def _pictures(result: Result, jobs: int | None) -> list[Picture]:
     from predlearn_cli.api.figures import page_pictures
 
-    return page_pictures(result)
+    return page_pictures(result, jobs)
 
 
-def write(result: Result, file: File, format: str) -> None:
+def write(result: Result, file: File, format: str, jobs: int | None = None) -> None:
     with system_errors():
-        write_atomically(Path(file), text_of(result, format, Path(file).parent).encode(errors="replace"))
+        write_atomically(Path(file), text_of(result, format, Path(file).parent, jobs).encode(errors="replace"))
 
 
 def write_predictions(rows: HeldOutRows, file: File) -> None:

@@ -220,4 +220,4 @@ def catalogue(out: Path | None, format: str | None) -> Result:
 def _write(call: Call, result: Result, out: File | None, format: str) -> None:
     if out:
         call.execution.progress.stage(f"writing {Path(out).name}")
-        write(result, out, format)
+        write(result, out, format, call.execution.jobs)

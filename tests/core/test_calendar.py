@@ -1,5 +1,6 @@
 """`dataset.calendar`: a date's parts as pandas has them, those that can be learned, and every job."""
 
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from pytest import approx
 import predlearn
 from predlearn_cli.core.features.calendar import Calendar, learnable_parts
 from predlearn_cli.core.rows import Rows
+from predlearn_cli.experiments.scenes import effects
 from predlearn_cli.experiments.scenes.effects import effects_scene
 
 KEYS = {"target": "y", "calendar": ["day"]}
@@ -126,6 +128,22 @@ def test_a_date_s_effect_is_drawn_over_time_and_by_weekday():
     over_time, by_weekday = effects_scene(predlearn.fit(daily(), learner="ridge", **KEYS)).effects
     assert np.abs(np.diff(over_time.means[:, 0])).max() < 2  # no weekend shows
     assert by_weekday.levels[5] == "Sat" and np.diff(by_weekday.means[:, 0]) == approx([0, 0, 0, 0, -9, 0], abs=0.3)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_page_s_effects_take_the_cores_that_were_given(jobs, monkeypatch, tmp_path):
+    threads = set()
+    plain = effects._with
+    monkeypatch.setattr(effects, "_with", lambda *given: threads.add(threading.current_thread()) or plain(*given))
+    predlearn.nested_cv(daily(100), learner="ridge", final=True, out=tmp_path / "page.html", jobs=jobs, **KEYS)
+    assert (threads == {threading.current_thread()}) == (jobs == 1)
+
+
+def test_a_model_fills_a_gap_in_new_rows_though_its_folds_had_none():
+    frame = daily().assign(x=np.arange(800) % 5)
+    model = predlearn.fit(frame, learner="ridge", **KEYS).model
+    new = frame[:1].drop(columns="y")
+    assert_allclose(model.predict(new.assign(x=np.nan)), model.predict(new.assign(x=2)))
 
 
 def test_a_cell_that_is_no_date_is_named(cli):

@@ -21,6 +21,7 @@ from predlearn_cli.experiments.coefficients import NORMAL_QUANTILE
 from predlearn_cli.experiments.fit import Fitted
 from predlearn_cli.experiments.positive import odds_class
 from predlearn_cli.experiments.scenes.axes import Axis, sample
+from predlearn_cli.runtime.threads import in_parallel
 
 MOST_FEATURES = 6
 MOST_TERMS = 12  # of an additive model, whose curves cost nothing to draw
@@ -65,22 +66,26 @@ def effects_scene(result: Fitted) -> EffectsScene:
     rows = averaged.x
     codes = _shown_classes(data)
 
-    def predict(x: Floats) -> Floats:
-        """(rows, outputs)"""
-        _, values = model.predict(averaged.with_x(x))
+    def predict_changed(change: tuple[int, Floats]) -> Floats:
+        _, values = model.predict(averaged.with_x(_with(rows, *change)))
         return values[:, codes] if data.classes else values[:, None]
+
+    def predict(changes: Sequence[tuple[int, Floats]]) -> Floats:
+        """(changes, rows, outputs). A change is a feature's place and its values."""
+        in_turn = model.takes_frame  # another library's estimator may not bear threads
+        return np.array(list(map(predict_changed, changes)) if in_turn else in_parallel(predict_changed, changes))
 
     def means_at(j: int, points: Iterable[Floats]) -> Floats:
         """(points, outputs). A point is one value of the feature, or one for each row."""
         weights = averaged.target.without_censoring_weights().weights
-        means = np.array([np.average(predict(_with(rows, j, point)), axis=0, weights=weights) for point in points])
+        means = np.average(predict([(j, point) for point in points]), axis=1, weights=weights)
         return np.exp(means) if experiment.target_logged else means
 
     # A feature leads if predictions move when it is swapped between rows; unlike an average, that sees interactions.
-    usual = predict(rows)
     donors = np.random.default_rng(0).permutation(len(rows))
     tried = [j for j in _tried(model, data) if data.features[j].name not in schema.opaque]
-    moves = {j: np.abs(predict(_with(rows, j, rows[donors, j])) - usual).mean() for j in tried}
+    usual, *swapped = predict([(0, rows[:, 0]), *((j, rows[donors, j]) for j in tried)])
+    moves = {j: np.abs(each - usual).mean() for j, each in zip(tried, swapped, strict=True)}
     if not moves:
         remedy = "Try --kind words." if result.words else "Check `dataset.features`."
         raise UserError("No number or category varies, so no effect can be drawn.", remedy, "--kind")
@@ -146,7 +151,8 @@ def _of_calendar(
     cycle = len(WEEKDAYS) if "weekday" in parts else int("hour" in parts)
     mesh = _values(data, j)
     if "day of year" in parts:
-        mesh = np.linspace(mesh[0], mesh[-1], SEASONAL_MESH)
+        cycles = int((mesh[-1] - mesh[0]) / (cycle or 1))  # a finer mesh would only repeat the rows' dates
+        mesh = np.linspace(mesh[0], mesh[-1], min(cycles + 1, SEASONAL_MESH))
     dates = [days + cycle * np.round((day - days) / cycle) for day in mesh] if cycle else mesh
     yield _effect(data, schema, j, mesh, means_at(dates))
     for part, length in (("weekday", 1), ("hour", 1 / 24)):  # in days
