@@ -121,7 +121,7 @@ def tidy(text: str) -> str:
 
 def tidy_all(texts: Collection[str]) -> list[str]:
     """As `tidy` of each. Most columns are tidy already, which one look at them all shows."""
-    joined = f" {' '.join(filter(None, texts))} "
+    joined = " ".join(["", *filter(None, texts), ""])
     is_tidy = joined.isprintable() and "  " not in joined and unicodedata.is_normalized("NFC", joined)
     return list(texts if is_tidy else map(tidy, texts))
 
