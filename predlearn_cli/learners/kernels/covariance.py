@@ -109,7 +109,9 @@ def _step_rows(seen: Observations, matern: Matern, stream: np.random.Generator) 
         return np.arange(len(seen))
     pool = stream.permutation(len(seen))[: 25 * STEP_ROWS]  # searching more would outweigh the step itself
     drawn, others = np.split(pool, [STEP_ROWS // 2])
-    distances = (seen.unskewed[others] - seen.unskewed[drawn[0]]) ** 2 @ matern.inverse_widths**2
+    gaps = seen.unskewed[others]
+    gaps -= seen.unskewed[drawn[0]]
+    distances = np.square(gaps, out=gaps) @ matern.inverse_widths**2
     nearest = np.argsort(distances.astype(np.float32), kind="stable")  # so that rounding does not settle ties
     return np.concatenate([drawn, others[nearest[: STEP_ROWS // 2]]])
 

@@ -60,7 +60,8 @@ def on_inducing_rows(covariance: Covariance, seen: Observations, centres: Ints, 
     matrix, right = penalty.copy(), np.zeros((size, seen.targets.shape[1]))
     for part in row_blocks(len(seen), size, least=2000):
         roots = np.sqrt(seen.weights[part, None])
-        columns = design(seen.take(part)) * roots
+        columns = design(seen.take(part))
+        columns *= roots
         matrix += columns.T @ columns
         right += columns.T @ (roots * seen.targets[part])
     matrix[np.diag_indices(size)] *= 1 + 1e-12  # more than the sums' rounding
