@@ -117,8 +117,7 @@ def _is_smooth(values: Floats) -> bool:
 
 def _most_levels(data: Dataset, is_category: Bools) -> Floats:
     """Values must recur, as one that is seen in one case alone gives that case's target, and no other's."""
-    cases = data.unit_count
-    most: Floats = np.maximum(cases / np.where(is_category, 2, 5), FEW_LEVELS if data.group is None else 0)
+    most: Floats = np.maximum(data.unit_count / np.where(is_category, 2, 5), FEW_LEVELS if data.group is None else 0)
     return most
 
 
