@@ -1,4 +1,4 @@
-"""Columns that are named like the two halves of a time to an event: how the follow-up ended, and how long it took."""
+"""Columns that look like the two halves of a time to an event: how the follow-up ended, and how long it took."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from predlearn_cli.data.columns import flags
-from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.column import GLANCE, Column
 from predlearn_cli.data.columns.labels import label_key, labels_of
+from predlearn_cli.data.columns.values import is_readable
 
 # Whole names are matched, without their punctuation, since `marital_status` and `overtime` are ordinary features.
 _ENDING = r"(?:death|dead|died|deceased|mort|mortality|event|relapsed?|recur(?:rence)?|progression|fail(?:ed|ure)?)"
@@ -18,17 +19,24 @@ _ENDPOINT = rf"(?:{_ENDING}|{_CENSORING}|{_FOLLOWING}|{_OF_TRIALS}|rel|prog)"
 _ENDED_BY = {"os": "de|died|mort", "dss": "de|died|mort", "rfs": "re", "dfs": "re", "pfs": "prog", "pfi": "prog"}
 _UNIT = r"(?:days|weeks|months|years|yrs|mos)"
 _OUTCOME = re.compile(
-    rf"(?:is)?(?:{_ENDING}|{_CENSORING}|delta|alive)(?:flag|ind|indicator|observed|\d)?|{_OF_TRIALS}"
+    rf"(?:is)?(?:{_ENDING}|{_CENSORING}|delta|alive|survived)(?:flag|ind|indicator|observed|\d)?|{_OF_TRIALS}"
     rf"|(?P<before>{_ENDPOINT}|[a-z])?(?:status|stat|event|{_CENSORING})(?P<after>{_ENDPOINT}|\d)?"
 )
 _TIME = re.compile(
     rf"(?P<before>{_ENDPOINT}|[a-z])?(?:times?|duration|{_UNIT})(?:to|till|until|of)?(?P<after>{_ENDPOINT}|\d)?(?:in)?{_UNIT}?"
-    rf"|followup|lenfol|tt[a-z]|t?stop|{_OF_TRIALS}"
+    rf"|followup|lenfol|spell|durat|tt[a-z]|t?stop|{_OF_TRIALS}"
 )
 _TIME_OF_ANY = re.compile(rf"(?:time|{_UNIT})(?:to|until)(?P<after>.+)|(?P<before>.+)time")
+_SPAN = re.compile(rf".*(?:time|duration|day|week|month|year|{_UNIT})")  # too common a name to count alone
 _EVENT_LABEL = re.compile(rf"\d?(?:{_ENDING}|recurred|progressed|d)")
 _CENSORED_LABEL = re.compile(rf"\d?(?:{_CENSORING}|alive|living|survived|diseasefree|a)")
 MOST_OUTCOMES = 4  # a censored row, the event, and others that compete with it
+# Where a study ends on one day for all, the rows without the event pile up at its length.
+LEAST_AT_END = 0.9  # of those rows; some drop out
+MOST_EVENTS_AT_END = 0.25
+FEWEST_TIMES = 13  # more than the months of a year
+FEWEST_ROWS = 10  # with each label
+MOST_SPELLINGS = 10  # of two labels and a gap
 
 
 def _letters(name: str) -> str:
@@ -58,11 +66,11 @@ def is_follow_up_time(column: Column) -> bool:
     return bool(_TIME.fullmatch(_letters(column.name))) and _holds_times(column)
 
 
-def _holds_times(column: Column) -> bool:
-    if column.kind != "number":
+def _holds_times(column: Column, fewest: int = MOST_OUTCOMES + 1) -> bool:
+    if column.kind != "number" or not is_readable(column, dated=False):
         return False
     values = column.numbers_with_codes
-    return len(np.unique(values[values >= 0])) > MOST_OUTCOMES
+    return len(np.unique(values[values >= 0])) >= fewest
 
 
 def time_and_outcome(target: Column, features: Sequence[Column]) -> tuple[Column, Column] | None:
@@ -74,7 +82,29 @@ def time_and_outcome(target: Column, features: Sequence[Column]) -> tuple[Column
         return time, target
     if is_follow_up_time(target) and (outcome := _partner(target, filter(is_outcome, features))):
         return target, outcome
-    return None
+    pairs = (pair for each in features for pair in ((each, target), (target, each)))
+    return next((pair for pair in pairs if label_at_end(*pair) is not None), None)
+
+
+def label_at_end(time: Column, outcome: Column) -> str | None:
+    """Of two labels, the one whose rows were followed to the end of the study, if the times show such an end."""
+    if not (_SPAN.fullmatch(_letters(time.name)) and _may_hold_labels(outcome) and _holds_times(time, FEWEST_TIMES)):
+        return None
+    labels = labels_of(outcome)
+    first, end = time.extremes
+    starts_near_0 = 0 <= first < end / 4  # unlike calendar years
+    by_label = [time.numbers_with_codes[labels.codes == code] for code in (0, 1)]
+    if len(labels.levels) != 2 or not starts_near_0 or min(map(len, by_label)) < FEWEST_ROWS:
+        return None
+    at_end = [np.mean(times == end) for times in by_label]
+    if max(at_end) < LEAST_AT_END or min(at_end) > MOST_EVENTS_AT_END:
+        return None
+    return labels.levels[int(np.argmax(at_end))]
+
+
+def _may_hold_labels(column: Column) -> bool:
+    """By its first rows, which spares a pass over every column of amounts."""
+    return column.kind in ("number", "category") and len(np.unique(column.cells.values[:GLANCE])) <= MOST_SPELLINGS
 
 
 def _named_alike(columns: Sequence[Column], suffixes: Sequence[str]) -> Iterator[tuple[Column, Column]]:
@@ -142,9 +172,11 @@ def _endpoint(name: str) -> str:
     return "" if re.fullmatch(f"{_FOLLOWING}|{_CENSORING}", endpoint) else endpoint
 
 
-def likely_event_label(column: Column) -> str:
+def likely_event_label(column: Column, time: Column) -> str:
     """Of two. Where they are 1 and 2, it is 2, as in R."""
     levels = labels_of(column).levels
+    if (censored := label_at_end(time, column)) is not None:
+        return levels[1 - levels.index(censored)]
     if flags.is_flag(levels):
         return levels[int(np.argmax(flags.truths(levels) != says_censored(column.name)))]
 

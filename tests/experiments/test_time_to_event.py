@@ -153,6 +153,47 @@ def test_an_ordinary_table_is_not_stopped(cli, outcome, time, labels):
     assert cli.ok("cv", study(frame, "logistic", target=outcome, event=None, horizon=None))
 
 
+def closed_after_a_year(rows=300):
+    """Everyone is followed for 52 weeks. No name says so."""
+    stream = np.random.default_rng(0)
+    week = np.minimum(np.ceil(stream.exponential(120, rows)), 52)
+    return pd.DataFrame({"age": stream.integers(18, 45, rows), "week": week, "arrest": (week < 52) * 1})
+
+
+@pytest.mark.parametrize("target", ["arrest", "week"])
+def test_times_that_pile_up_at_a_study_s_end_are_a_follow_up_whatever_the_outcome_is_called(cli, target):
+    frame = closed_after_a_year()
+    dataset = started(cli, frame, target)["dataset"]
+    assert (dataset["target"], dataset["event"], dataset.get("positive")) == ("week", "arrest", None)
+    config = study(frame, "logistic", target="arrest", event=None, horizon=None)
+    assert "`event: arrest`" in " ".join(cli.refused("cv", config).split())
+
+
+def test_the_label_at_the_study_s_end_is_not_the_event(cli):
+    frame = closed_after_a_year()
+    frame["completed"] = 1 - frame.pop("arrest")
+    assert str(started(cli, frame, "completed")["dataset"]["positive"]) == "0"
+
+
+@pytest.mark.parametrize("name, change", [("score", 0), ("year", 1970)])
+def test_a_ceiling_or_a_calendar_year_is_no_follow_up(cli, name, change):
+    frame = closed_after_a_year()
+    frame[name] = frame.pop("week") + change
+    assert "event" not in started(cli, frame, "arrest")["dataset"]
+
+
+@pytest.mark.parametrize(("time", "outcome"), [("survtime", "survived"), ("spell", "censor1"), ("durat", "cens")])
+def test_other_fields_names_for_a_follow_up(cli, time, outcome):
+    dataset = started(cli, cohort().rename(columns={"months": time, "died": outcome}), outcome)["dataset"]
+    assert (dataset["target"], dataset["event"]) == (time, outcome)
+
+
+def test_a_time_of_day_that_is_taken_as_labels_need_not_be_a_number(cli):
+    frame = cohort().assign(time=[f"{8 + row % 9}:{row % 3}0" for row in range(150)]).drop(columns="months")
+    frame.loc[3, "time"] = "9.12"
+    assert cli.ok("cv", study(frame, "logistic", target="died", event=None, horizon=None, categorical=["time"]))
+
+
 @pytest.mark.parametrize("target", ["OS_STATUS", "OS_MONTHS"])
 def test_init_pairs_the_columns_and_ignores_the_other_outcome(cli, target):
     frame, other = cohort(), cohort(seed=1)

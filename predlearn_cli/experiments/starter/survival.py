@@ -50,8 +50,10 @@ def _roles(roles: Roles, time: Column, event: Column) -> Iterator[Line]:
     yield Line("target", time.name, "how long each row was followed")
     yield Line("event", event.name, "whether the event was seen then", note=note)
     levels = labels_of(event).levels
-    could_be_either = "cens" in event.name.casefold() or says_censored(event.name) or not flags.is_flag(levels)
-    if roles.request.positive is None and len(levels) == 2 and could_be_either:
-        label = likely_event_label(event)
+    if roles.request.positive is not None or len(levels) != 2:
+        return
+    label = likely_event_label(event, time)
+    is_yes = flags.is_flag(levels) and flags.truths(levels)[levels.index(label)]
+    if not is_yes or "cens" in event.name.casefold() or says_censored(event.name):
         note = f"Guessed that {event.name} = {label} is the event, and the other value a censored row. Check that."
         yield Line("positive", label, "a guess at the value that means the event", note=note)
