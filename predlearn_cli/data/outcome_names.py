@@ -82,8 +82,10 @@ def time_and_outcome(target: Column, features: Sequence[Column]) -> tuple[Column
         return time, target
     if is_follow_up_time(target) and (outcome := _partner(target, filter(is_outcome, features))):
         return target, outcome
-    pairs = (pair for each in features for pair in ((each, target), (target, each)))
-    return next((pair for pair in pairs if label_at_end(*pair) is not None), None)
+    possible = [(each, target) for each in features] if _may_hold_labels(target) else []
+    if _SPAN.fullmatch(_letters(target.name)):
+        possible += [(target, each) for each in features]
+    return next((pair for pair in possible if label_at_end(*pair) is not None), None)
 
 
 def label_at_end(time: Column, outcome: Column) -> str | None:
