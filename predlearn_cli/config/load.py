@@ -176,15 +176,12 @@ def _check_source(keys: DatasetKeys, folder: Path, tree: ConfigTree) -> None:
             raise ValueError("Give either a built-in `name` or a file's `path`.")
         if keys.blocks and (keys.time or keys.group):
             raise ValueError("`blocks` is for a series that has no `time` or `group`. Remove one of them.")
-        is_bare_word = keys.path and keys.path.isalnum() and not (folder / keys.path).exists()
-        if keys.name not in (None, *BUILT_IN) and named_like_data(keys.name or ""):
-            raise ValueError(f"`name` is for a built-in data set. For a file, write `path: {keys.name}`.")
-        if keys.name not in (None, *BUILT_IN) or is_bare_word:
-            unknown = keys.name or keys.path or ""
-            raise ValueError(
-                f"'{unknown}' is not a built-in data set{' or a file' * bool(is_bare_word)}. "
-                + suggest(unknown, BUILT_IN)
-            )
+        if keys.name is not None and keys.name not in BUILT_IN:
+            if named_like_data(keys.name):
+                raise ValueError(f"`name` is for a built-in data set. For a file, write `path: {keys.name}`.")
+            raise ValueError(f"'{keys.name}' is not a built-in data set. {suggest(keys.name, BUILT_IN)}")
+        if keys.path and keys.path.isalnum() and not (folder / keys.path).exists():
+            raise ValueError(f"'{keys.path}' is not a built-in data set or a file. {suggest(keys.path, BUILT_IN)}")
 
 
 def _request(keys: DatasetKeys, fold_columns: dict[str, str], folder: Path, tree: ConfigTree) -> Request:
