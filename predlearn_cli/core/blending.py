@@ -6,6 +6,7 @@ from predlearn_cli.core.arrays import Floats
 from predlearn_cli.core.families import Tweedie
 from predlearn_cli.core.target import Target
 
+LEAST_WEIGHT = 1e-6  # a candidate with less is so far off that it only fits the others' noise
 REWEIGHTINGS = 8  # by then the deviance has all but settled
 STEPS = (1, 1 / 2, 1 / 4, 1 / 16, 0)  # toward each reweighted solution, which may overshoot
 
@@ -24,6 +25,10 @@ def blend_weights(residuals: Floats) -> Floats:
         if slopes.min() >= weights @ slopes - 1e-10:
             break
         weights = _best_within(products, weights, entering=int(slopes.argmin()))
+    is_slight = (weights > 0) & (weights < LEAST_WEIGHT)
+    if is_slight.any():
+        weights[is_slight] = 0
+        weights[~is_slight] = blend_weights(residuals[~is_slight])
     return weights
 
 
@@ -46,8 +51,9 @@ def _best_within(products: Floats, weights: Floats, entering: int) -> Floats:
     in_use = weights > 0
     in_use[entering] = True
     while True:
-        block = products[np.ix_(in_use, in_use)]
-        solution = np.linalg.lstsq(block + 1, np.ones(len(block)), rcond=1e-14)[0]  # the 1 stands for Σw = 1
+        block = products[np.ix_(in_use, in_use)] + 1  # the 1 stands for Σw = 1
+        scales = block.diagonal() ** -0.5  # or a far better candidate would be lost in the others' rounding
+        solution = scales * np.linalg.lstsq(block * np.outer(scales, scales), scales, rcond=1e-14)[0]
         goal = np.zeros(len(weights))
         goal[in_use] = solution / solution.sum()
         if (goal >= 0).all():

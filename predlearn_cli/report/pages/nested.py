@@ -331,12 +331,20 @@ def _blend_gain(result: Assessment) -> str:
     error = next(each.test_error for each in result.candidates if each.name == gain.a)
     ratio = result.delivered.test_error / error if error else 1
     measure, ratio = ("RMSE", ratio**0.5) if _is_told_as_rmse(result) else ("error", ratio)
-    change = f"{words.fraction(abs(1 - ratio))} {'below' if ratio <= 1 else 'above'}"
-    doubt = "" if gain.better else ", which may be chance"
+    change = _against_one(ratio)
+    doubt = "" if gain.better or change == "about" else ", which may be chance"
     settings = next(each for each in result.config.candidates if each.name == gain.a)
     is_plain = settings.learner == type(settings.learner)() and not settings.axes
     how = f"use `--set learner={settings.learner.name}`" if is_plain else "list it alone"
     return f"The blend's {measure} is {change} that of {gain.a}, the best simple model{doubt}. For that one, {how}."
+
+
+def _against_one(ratio: float) -> str:
+    if abs(1 - ratio) < 0.005:
+        return "about"
+    if ratio > 10:
+        return "over ten times"
+    return f"{words.fraction(abs(1 - ratio))} {'below' if ratio < 1 else 'above'}"
 
 
 def _compared(comparison: Comparison) -> str:
