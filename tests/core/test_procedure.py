@@ -94,6 +94,34 @@ def test_blend_weights_are_optimal(seed, candidates, rows):
     assert weights.min() >= 0 and weights.sum() == approx(1) and slopes.min() >= weights @ slopes - 1e-7
 
 
+@given(st.integers(0, 10**6), st.lists(st.integers(-16, 12), min_size=2, max_size=6))
+def test_a_blend_is_no_worse_than_its_best_candidate_however_far_apart_they_are(seed, decades):
+    residuals = np.random.default_rng(seed).normal(size=(len(decades), 40)) * 10.0 ** np.array(decades)[:, None]
+    with np.errstate(all="ignore"):
+        weights = blend_weights(residuals)
+    errors = (residuals**2).sum(axis=1)
+    assert ((weights @ residuals) ** 2).sum() <= errors.min() * (1 + 1e-9)
+    assert weights.sum() == approx(1) and not weights[errors > 1e13 * errors.min()].any()
+
+
+def test_a_blend_rests_on_a_candidate_that_is_exact():
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(80, 2)), columns=["a", "b"]).eval("y = a - b")
+    result = predlearn.nested_cv(table, target="y", candidates=["ridge", "knn", "tree"], combine="blend")
+    assert result.delivered.test_error < 1e-20
+    assert "RMSE is about that of ridge, the best simple model." in " ".join(repr(result).split())
+
+
+def test_ridge_s_default_grid_does_not_fit_the_rounding_of_a_derived_column():
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 60)).astype(np.float32)
+    table = pd.DataFrame({"a": a, "b": b, "change": a - b, "y": a + noise}).astype(float)
+
+    def least_penalty(rows):
+        return predlearn.cv(rows, target="y", learner="ridge").table()["lambda"].min()
+
+    assert least_penalty(table) > 0
+    assert least_penalty(table.drop(columns="change")) == least_penalty(table.eval("change = a - b")) == 0
+
+
 @pytest.mark.parametrize("classes", [False, True])
 def test_a_blend_is_the_weighted_mean_of_its_members_and_is_saved(frame, classes, tmp_path):
     table = frame.assign(y=frame.y > 0) if classes else frame

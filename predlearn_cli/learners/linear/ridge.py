@@ -22,7 +22,7 @@ from predlearn_cli.core.learner import (
     Training,
     option,
 )
-from predlearn_cli.core.moments import Moments, joint_moments
+from predlearn_cli.core.moments import Moments, joint_moments, moments_of
 from predlearn_cli.core.resampling.fold_moments import suits_levels
 from predlearn_cli.core.resampling.leave_one_out import sole_extremes
 from predlearn_cli.learners import grids
@@ -48,6 +48,7 @@ from predlearn_cli.learners.linear.polynomial import Polynomial, least_norm_mono
 from predlearn_cli.learners.linear.spectrum import Spectrum
 
 MOST_SHRINK = 0.5  # of a penalty, when one row is left out. Beyond it the series is slow, and the row is refitted
+MOST_STRETCH = 1e5  # one over the sd of the least principal component of standardised numbers
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class Ridge(Learner):
             _, curvature = training.family.rescaled(training.target)
             return {"lambda": grids.log_steps(1e-6 * curvature, 10 * rows * curvature)}
         is_cheap = self.degree == 1 and inputs < grids.affordable_terms(rows) / 2
-        least_squares = [0.0] if is_cheap and training.family.is_quadratic else []
+        is_sound = is_cheap and training.family.is_quadratic and not _nearly_dependent(training.inputs.numbers)
+        least_squares = [0.0] if is_sound else []
         return {"lambda": least_squares + grids.penalties(training, self.degree)}
 
     def check(self, data: Dataset, values: Sequence[Any], inputs: int) -> None:
@@ -177,6 +179,16 @@ class Ridge(Learner):
         if self.kind and self.terms:
             return Functions.over(training.z, training.encoding, self.kind, self.terms)
         return to_degree(self.degree, training.encoding)
+
+
+def _nearly_dependent(numbers: Floats) -> bool:
+    """Whether a column follows from others but for rounding, as a difference that was stored in single precision does.
+
+    Least squares gives that rounding huge weights, and a new row with a gap in one of those columns an absurd answer.
+    """
+    whitening = Whitening.of(numbers)
+    stretches = np.linalg.norm(whitening.transform * moments_of(numbers).sd[:, None], axis=0)
+    return bool((stretches > MOST_STRETCH).any())
 
 
 @dataclass(frozen=True)
