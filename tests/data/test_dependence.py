@@ -48,6 +48,13 @@ def test_a_panel_is_the_same_in_any_order(arrange, spell):
     assert feature_names(found) == ["day", "feed"] and "`dataset.time: day`" in found.notes[-1]
 
 
+@pytest.mark.parametrize("name", ["subject", "hen"])
+def test_a_unit_s_number_may_have_a_letter_after_it(name):
+    frame = animals(60, 4).assign(hen=lambda f: f.hen.astype(object).replace({7: "7a", 8: "7b"}))
+    study = study_of(frame.rename(columns={"hen": name}))
+    assert study.grouped_by == name and study.data.unit_count == 60
+
+
 def test_units_in_runs_need_no_time_and_may_have_classes():
     frame = animals(40, effect=3).assign(y=lambda f: np.where(f.y > f.day, "yes", "no")).drop(columns="day")
     assert study_of(frame).grouped_by == "hen"

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from predlearn_cli.base.caching import cached_property
-from predlearn_cli.base.errors import UserError
 from predlearn_cli.core.arrays import Floats, without_gaps
 from predlearn_cli.data.columns.column import Column
+from predlearn_cli.data.columns.values import is_readable
 
 GLANCE = 1000  # rows that show what kind of values a column holds
 MIN_TIMES = 12  # of a series; fewer leave five outer and five inner folds nothing to train on
@@ -31,7 +31,8 @@ class Variable:
 
     @cached_property
     def is_number(self) -> bool:
-        return not self._is_label and self.column.kind == "number"
+        """Not if it has cells such as 207a, as the numbers of subjects and families do."""
+        return not self._is_label and self.column.kind == "number" and is_readable(self.column, dated=False)
 
     @cached_property
     def is_date(self) -> bool:
@@ -44,10 +45,7 @@ class Variable:
         if self.is_date:
             return column.days
         if self.is_number:
-            try:
-                return column.numbers_with_codes
-            except UserError:
-                return np.full(len(column), np.nan)
+            return column.numbers_with_codes
         return np.where(column.present[column.codes], column.codes, np.nan)
 
     @cached_property
