@@ -134,6 +134,13 @@ def test_a_pipeline_beside_it_gets_the_text_itself():
     assert result.test_error == 0
 
 
+def test_init_judges_a_text_by_the_rows_that_have_a_target(cli):
+    frame = amounts(400)
+    frame.loc[:19, "said"] = [f"only{row} here{row} once{row}" for row in range(20)]
+    frame.assign(y=frame.y[:20]).to_csv("rows.csv", index=False)
+    assert "text: [" not in cli.ok("init", "rows.csv", "--target", "y")
+
+
 def test_from_init_to_predictions(cli):
     frame = reviews().assign(code=[f"a{row}-b{row % 7}-c{row % 3}" for row in range(150)])
     frame.to_csv("rows.csv", index=False)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from predlearn_cli.core.arrays import Ints
 from predlearn_cli.core.features.calendar import learnable_parts
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.words import split_words
@@ -60,9 +61,12 @@ def _known_in_time(dates: list[Column], roles: Roles) -> list[Column]:
 def _is_prose(column: Column, roles: Roles) -> bool:
     """Several words to a cell, many of which recur. Codes, e-mail addresses and links have no spaces."""
     kind = roles.kind(column)
-    if kind not in ("text", "category") or column in roles.categorical or len(column.present_spellings) < LEAST_TEXTS:
+    if kind not in ("text", "category") or column in roles.categorical:
         return False
-    texts = column.present_spellings[:: -(-len(column.present_spellings) // SAMPLE)]
+    codes = _codes_beside_target(column, roles)
+    if len(codes) < LEAST_TEXTS:
+        return False
+    texts = [column.spellings[code] for code in codes[:: -(-len(codes) // SAMPLE)]]
     if 2 * sum(text.isascii() and " " not in text for text in texts) > len(texts):
         return False
     words, _ = split_words(texts)
@@ -70,3 +74,11 @@ def _is_prose(column: Column, roles: Roles) -> bool:
         return False
     counts = words.value_counts().field("counts").to_numpy()
     return bool(counts[counts > 1].sum() >= LEAST_RECURRING * len(words))
+
+
+def _codes_beside_target(column: Column, roles: Roles) -> Ints:
+    """Of its distinct texts in the rows that have a target, as the others are dropped."""
+    assert roles.target is not None
+    has_target = ~np.isnan(Variable(roles.target, False).values)
+    is_met = np.bincount(column.codes[has_target], minlength=len(column.spellings)) > 0
+    return np.flatnonzero(is_met & column.present)
