@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from predlearn_cli.core.arrays import Floats, Ints, without_gaps
+from predlearn_cli.core.arrays import Floats, Ints, sorted_distinct, without_gaps
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.formats.layout import named_like_id
 from predlearn_cli.data.grouping.variable import count_distinct
@@ -149,7 +149,7 @@ def _numbers_rows(column: Column) -> bool:
 
 def _counts_rows(numbers: Floats, may_skip: bool) -> bool:
     """Whether whole numbers count the rows of a few tables that were joined, and perhaps shuffled or filtered."""
-    distinct = np.unique(numbers).astype(float)
+    distinct = sorted_distinct(numbers).astype(float)
     if may_skip and len(distinct) >= 5 and np.mean(numbers[1:] > numbers[:-1]) >= 0.8:
         return True
     is_dense = len(distinct) >= 0.9 * (distinct[-1] - distinct[0] + 1)

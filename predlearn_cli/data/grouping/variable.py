@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from predlearn_cli.base.caching import cached_property
-from predlearn_cli.core.arrays import Floats, without_gaps
+from predlearn_cli.core.arrays import Floats, sorted_distinct, without_gaps
 from predlearn_cli.data.columns.column import Column
 from predlearn_cli.data.columns.values import is_readable
 
@@ -108,9 +108,8 @@ class Excess(Variable):
 
 
 def count_distinct(values: Floats) -> int:
-    """Gaps aside. Sorting is many times as fast as the hashing in np.unique, where most values differ."""
-    ordered = np.sort(values)
-    return int(np.count_nonzero(ordered[1:] > ordered[:-1]) + np.count_nonzero(~np.isnan(ordered[:1])))
+    """Gaps aside."""
+    return len(sorted_distinct(without_gaps(values)))
 
 
 def _is_monotonic(values: Floats) -> bool:
