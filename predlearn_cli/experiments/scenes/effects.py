@@ -84,7 +84,8 @@ def effects_scene(result: Fitted) -> EffectsScene:
     # A feature leads if predictions move when it is swapped between rows; unlike an average, that sees interactions.
     donors = np.random.default_rng(0).permutation(len(rows))
     tried = [j for j in _tried(model, data) if data.features[j].name not in schema.opaque]
-    usual, *swapped = predict([(0, rows[:, 0]), *((j, rows[donors, j]) for j in tried)])
+    no_change = (0, rows[:, 0])
+    usual, *swapped = predict([no_change, *((j, rows[donors, j]) for j in tried)])
     moves = {j: np.abs(each - usual).mean() for j, each in zip(tried, swapped, strict=True)}
     if not moves:
         remedy = "Try --kind words." if result.words else "Check `dataset.features`."
