@@ -1,6 +1,5 @@
 """How a run is carried out. None of it can change a result."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -29,7 +28,7 @@ class Execution:
 
     def cores(self) -> AbstractContextManager[None]:
         """The thread pool and the limit on BLAS, for loading and other work outside a runner."""
-        return threads.cores(self.jobs or available_cores())
+        return threads.cores(self.jobs or threads.available_cores())
 
     @contextmanager
     def runner(self, identity: Callable[[], Any] = lambda: None) -> Iterator[Runner]:
@@ -46,11 +45,5 @@ class Execution:
 
                 self.progress.stage(f"connecting to {self.scheduler}")
                 dask = stack.enter_context(connect(self.scheduler))
-            dispatcher = Dispatcher(self.jobs or available_cores(), dask, checkpoints, self.progress)
+            dispatcher = Dispatcher(self.jobs or threads.available_cores(), dask, checkpoints, self.progress)
             yield stack.enter_context(closing(dispatcher))
-
-
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

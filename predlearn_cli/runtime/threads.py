@@ -4,6 +4,7 @@ BLAS runs on one thread and the work is cut by its shape alone, so rounding is t
 number of jobs, and nested calls draw on one pool, so the cores are never oversubscribed.
 """
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,6 +26,12 @@ class _PoolState(threading.local):
 
 
 _this_thread = _PoolState()
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 @contextmanager
