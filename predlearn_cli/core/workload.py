@@ -29,6 +29,11 @@ class Fitting:
         return self._has_compiled and all(learner.compiled_from_cells < math.inf for learner in self._learners)
 
     @property
+    def bears_crowding(self) -> bool:
+        """Learners that are compiled at any size do. Those that go through NumPy's large arrays slow each other."""
+        return all(learner.compiled_from_cells == 0 for learner in self._learners)
+
+    @property
     def suits_threads(self) -> bool:
         return self._has_compiled or self._cells >= SMALL_CELLS
 

@@ -1,7 +1,9 @@
 """Choosing where each batch of tasks runs, with progress and resuming."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -56,8 +58,10 @@ class Dispatcher(Runner):
                 self.checkpoints.save(index, result)
             self.progress.advance()
 
-        if workers := self._workers(len(left), workload):
-            workers.run(left, finish)
+        at_once = self._at_once(len(left) + len(self.background), workload)
+        if workers := self._workers(len(left), at_once, workload):
+            with threads.cores(at_once) if at_once > self.jobs else nullcontext():
+                workers.run(left, finish)
         else:
             for index, task in left.items():
                 finish(index, task(workload.data))
@@ -75,12 +79,11 @@ class Dispatcher(Runner):
         if self.processes:
             self.processes.close()
 
-    def _workers(self, tasks: int, workload: Workload) -> Workers | None:
+    def _workers(self, tasks: int, at_once: int, workload: Workload) -> Workers | None:
         """None if the tasks are to run here, in turn."""
         if self.dask and tasks:
             self.dask.prepare(workload)
             return self.dask
-        at_once = self._at_once(tasks + len(self.background), workload)
         if min(at_once, tasks) < 2:
             return None
         return LocalWorkers(workload, at_once, lambda: self._processes(workload), self.background)
@@ -88,7 +91,11 @@ class Dispatcher(Runner):
     def _at_once(self, tasks: int, workload: Workload) -> int:
         if min(self.jobs, tasks) < 2 or workload.takes_turns:
             return 1
-        return within_memory(min(self.jobs, tasks), workload.task_bytes)
+        at_once = min(self.jobs, tasks)
+        if self.jobs == threads.available_cores() and workload.bears_crowding:
+            # Five folds on four cores would leave three idle for the fifth, so the system shares the cores among all.
+            at_once = math.ceil(tasks / (tasks // at_once))
+        return within_memory(at_once, workload.task_bytes)
 
     def _processes(self, workload: Workload) -> "Processes":
         if self.processes is None:

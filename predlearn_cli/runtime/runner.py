@@ -22,6 +22,10 @@ class Workload(Protocol):
         """Whether the time goes to compiled code. Threads queue for the interpreter otherwise."""
 
     @property
+    def bears_crowding(self) -> bool:
+        """Whether tasks lose nothing by outnumbering the cores."""
+
+    @property
     def suits_threads(self) -> bool:
         """Whether two tasks on threads are any quicker than in turn."""
 

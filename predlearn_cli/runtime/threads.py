@@ -1,7 +1,7 @@
 """Sharing work between cores.
 
 BLAS runs on one thread and the work is cut by its shape alone, so rounding is the same for any
-number of jobs, and nested calls draw on one pool, so the cores are never oversubscribed.
+number of jobs, and nested calls draw on one pool, so threads do not multiply.
 """
 
 import os

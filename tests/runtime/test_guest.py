@@ -18,7 +18,9 @@ from predlearn_cli.runtime import local
 from predlearn_cli.runtime.process_wide import without_warnings
 from predlearn_cli.runtime.settings import Execution
 
-INTERPRETED = SimpleNamespace(data=None, is_compiled=False, suits_threads=False, takes_turns=False, task_bytes=1)
+INTERPRETED = SimpleNamespace(
+    data=None, is_compiled=False, bears_crowding=False, suits_threads=False, takes_turns=False, task_bytes=1
+)
 
 
 def python(script, tmp_path, **variables):
@@ -107,7 +109,9 @@ class Mine:
             time.sleep(0.1)
         return os.getpid()
 
-interpreted = SimpleNamespace(data=None, is_compiled=False, suits_threads=False, takes_turns=False, task_bytes=1)
+interpreted = SimpleNamespace(
+    data=None, is_compiled=False, bears_crowding=False, suits_threads=False, takes_turns=False, task_bytes=1
+)
 with Execution(jobs=2).runner() as runner:
     print(set(runner.run([lambda data: Mine()(data)] * 200, interpreted)) > {parent})
 """

@@ -57,6 +57,24 @@ def test_large_folds_run_side_by_side_if_their_steps_cannot_share_the_cores():
     assert fitting(wide).takes_turns and not Fitting([dated], wide).takes_turns
 
 
+@pytest.mark.parametrize(("available", "learner", "at_once"), [(4, "forest", 5), (8, "forest", 4), (4, "ridge", 4)])
+def test_a_fifth_fold_shares_four_cores_only_if_there_are_no_others(monkeypatch, available, learner, at_once):
+    monkeypatch.setattr("predlearn_cli.runtime.threads.available_cores", lambda: available)
+    together, running, most = threading.Barrier(at_once), [], []
+
+    def task(data):
+        running.append(1)
+        if len(most) < at_once:
+            together.wait(10)
+        most.append(len(running))
+        time.sleep(0.02)
+        running.pop()
+
+    with Execution(jobs=4).runner() as runner:
+        runner.run([task] * 5, fitting(table(300_000), learner))
+    assert max(most) == at_once
+
+
 @pytest.mark.parametrize(("free", "at_once"), [(1e8, 1), (1.4e9, 2), (1e11, 4)])
 def test_tasks_fit_in_the_free_memory(monkeypatch, free, at_once):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
