@@ -22,7 +22,7 @@ from predlearn_cli.core.learner import (
     Training,
     option,
 )
-from predlearn_cli.core.moments import Moments, joint_moments, moments_of
+from predlearn_cli.core.moments import Moments, joint_moments
 from predlearn_cli.core.resampling.fold_moments import suits_levels
 from predlearn_cli.core.resampling.leave_one_out import sole_extremes
 from predlearn_cli.learners import grids
@@ -187,7 +187,7 @@ def _nearly_dependent(numbers: Floats) -> bool:
     Least squares gives that rounding huge weights, and a new row with a gap in one of those columns an absurd answer.
     """
     whitening = Whitening.of(numbers)
-    stretches = np.linalg.norm(whitening.transform * moments_of(numbers).sd[:, None], axis=0)
+    stretches = np.sum(whitening.transform * whitening.span, axis=0)  # the columns' sds cancel
     return bool((stretches > MOST_STRETCH).any())
 
 
