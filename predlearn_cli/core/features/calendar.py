@@ -93,7 +93,7 @@ def _parts_of_days(day: Ints) -> dict[str, Floats]:
         "day of year": day_of_year + 1,
     }
     for harmonic in range(1, HARMONICS + 1):
-        angles = 2 * np.pi * harmonic / YEAR * np.arange(366)
-        parts[f"year sin {harmonic}"] = np.sin(angles)[day_of_year]
-        parts[f"year cos {harmonic}"] = np.cos(angles)[day_of_year]
+        angles = 2 * np.pi * harmonic / YEAR * day_of_year
+        parts[f"year sin {harmonic}"] = np.sin(angles)
+        parts[f"year cos {harmonic}"] = np.cos(angles)
     return parts
