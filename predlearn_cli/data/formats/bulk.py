@@ -90,7 +90,7 @@ class _Spelled:
 
     def add(self, content: bytes) -> None:
         self.waiting += content
-        if len(self.waiting) > max(self.room, 4 * len(self.distinct)):  # as those are all hashed again
+        if len(self.waiting) > max(self.room, 4 * len(self.distinct)):  # those are hashed again; this keeps it linear
             self.settle()
 
     def settle(self) -> None:
